@@ -1,0 +1,70 @@
+"""Flags and output that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from rich.console import Console
+
+from fluency.io import writer
+from fluency.io.reader import FORMATS, Source
+from fluency.report import terminal
+
+
+def tell(message: str) -> None:
+    """A line for the person, kept out of the data."""
+    print(terminal.safe(message), file=sys.stderr)
+
+
+def console() -> Console:
+    return Console(
+        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 120
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files")
+    group.add_argument(
+        "--format", choices=sorted(set(FORMATS.values())), help="default: from the file's ending"
+    )
+    group.add_argument("--encoding", default="utf-8", help="default: utf-8")
+    group.add_argument("--sheet", help="the sheet of an xlsx workbook")
+    group.add_argument(
+        "--no-header",
+        action="store_true",
+        help="the first row is data; columns are named 1, 2, ...",
+    )
+
+
+def source(args: argparse.Namespace, path: str) -> Source:
+    return Source(path, args.format, args.encoding, args.sheet, not args.no_header)
+
+
+def add_scorers(parser: argparse.ArgumentParser, help: str = "a scorer; may be repeated") -> None:
+    parser.add_argument("--scorer", "-s", action="append", default=[], metavar="SPEC", help=help)
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output", "-o", metavar="OUT", help="a file, in the format that its ending names"
+    )
+
+
+def emit(
+    output: str | None,
+    columns: Sequence[str],
+    batches: writer.Batches,
+    piped: str = "tsv",
+    schema: Any = None,
+) -> None:
+    """Rows go to a file, to a terminal as a table, or to a pipe as plain data."""
+    if output and output != "-":
+        writer.write(output, columns, batches, schema)
+    elif not sys.stdout.isatty():
+        writer.write_stream(sys.stdout, piped, columns, batches)
+    else:
+        for batch in batches:
+            console().print(
+                terminal.grid(columns, ([row.get(c) for c in columns] for row in batch))
+            )

@@ -1,0 +1,1 @@
+"""Reading and writing: tables, model files and public corpora."""

@@ -1,0 +1,159 @@
+"""A table as every command sees it, whatever file it came from."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from fluency.errors import FluencyError
+
+Row = dict[str, Any]
+Record = tuple[int, Row]  # with its line or row number
+Names = Sequence[str]  # the names that one column may go by, best first
+
+TEXT = (
+    "text",
+    "question",
+    "questions",
+    "sentence",
+    "utterance",
+    "query",
+    "generated_question",
+    "question_text",
+    "candidate",
+)
+MAX_ROWS = 10_000_000  # for commands that hold a whole table
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-"}
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def key(name: object) -> str:
+    """A column's name, without the differences that people don't mean."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
+
+
+def match(columns: Sequence[str], names: Names) -> str | None:
+    """The column that goes by one of the names."""
+    for name in names:
+        if name in columns:
+            return name
+        for column in columns:
+            if key(column) == key(name):
+                return column
+    return None
+
+
+def cell_text(value: Any) -> str:
+    return (
+        value if isinstance(value, str) else "" if value is None or value != value else str(value)
+    )
+
+
+@dataclass
+class Table:
+    """Rows that are read as they are asked for, once. ``load`` keeps them."""
+
+    name: str
+    format: str
+    columns: list[str]
+    records: Iterable[Record]
+    unit: str = "line"
+    schema: Any = None  # Arrow's, for a Parquet file
+    done: Callable[[], float | None] = field(default=lambda: None)  # the share read so far
+
+    @classmethod
+    def of(cls, name: str, rows: Iterable[Row], format: str = "tsv") -> "Table":
+        return cls.peeking(name, format, enumerate(rows, 1), "row")
+
+    @classmethod
+    def peeking(cls, name: str, format: str, records: Iterable[Record], unit: str) -> "Table":
+        """A table whose columns are the keys of its first rows."""
+        records = iter(records)
+        head = list(islice(records, 10_000))
+        columns = list(dict.fromkeys(column for _, row in head for column in row))
+        return cls(name, format, columns, chain(head, records), unit)
+
+    def where(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
+
+    def find(self, names: Names) -> str | None:
+        found = match(self.columns, names)
+        if found is not None and f"{found}.1" in self.columns:
+            raise FluencyError(f"{self.name} has two columns named {found!r}; rename one")
+        return found
+
+    def column(self, names: Names, remedy: str = "rename one of them") -> str:
+        found = self.find(names)
+        if found is None:
+            listed = ", ".join(repr(column[:40]) for column in self.columns[:12])
+            raise FluencyError(
+                f"{self.name} has no column {names[0]!r}; its columns are {listed}; {remedy}"
+            )
+        return found
+
+    def batches(self, size: int) -> Iterator[list[Record]]:
+        records = iter(self.records)
+        while batch := list(islice(records, size)):
+            yield batch
+
+    def load(self) -> list[Record]:
+        if not isinstance(self.records, list):
+            self.records = list(islice(self.records, MAX_ROWS + 1))
+        if len(self.records) > MAX_ROWS:
+            raise FluencyError(f"{self.name} has over {MAX_ROWS:,} rows, the limit; use a sample")
+        if not self.records:
+            raise FluencyError(f"{self.name} is empty; it needs at least one row of data")
+        return self.records
+
+    def cells(self, column: str, records: Sequence[Record]) -> list[str]:
+        """A column's cells as text. JSON rows may spell a key differently, or lack it."""
+        values = [row.get(column) for _, row in records]
+        if set(map(type, values)) <= {str}:
+            return values  # type: ignore[return-value]
+        for i, (number, row) in enumerate(records):
+            if column not in row:
+                spelt = match(list(row), [column])
+                if spelt is None:
+                    raise FluencyError(f"{self.where(number)} has no {column!r}; add it")
+                values[i] = row[spelt]
+            if isinstance(values[i], list | dict | bytes):
+                raise FluencyError(
+                    f"{self.where(number)}: {column!r} holds a {type(values[i]).__name__}, not text"
+                )
+        return [cell_text(value) for value in values]
+
+    def texts(self, column: str) -> list[str]:
+        return self.cells(column, self.load())
+
+    def labels(self, column: str) -> list[str]:
+        """A column of names or ids; a row may lack one."""
+        return [cell_text(row.get(column)).strip() for _, row in self.load()]
+
+    def numbers(self, column: str, *, missing: bool = False) -> np.ndarray:
+        """A column as floats. Decimal commas and true/false are read; "1,234" is ambiguous."""
+        cells = [cell.lower().replace("\u2212", "-") for cell in self.labels(column)]
+        commas = any("," in cell and not _GROUPED.fullmatch(cell) for cell in cells)
+        values = np.empty(len(cells))
+        for i, cell in enumerate(cells):
+            problem = None
+            if cell in _MISSING:
+                values[i] = math.nan
+                problem = None if missing else "is missing; fill it in or delete the row"
+            elif cell in ("true", "false", "yes", "no"):
+                values[i] = cell in ("true", "yes")
+            elif not commas and _GROUPED.fullmatch(cell):
+                problem = (
+                    f"is {cell!r}, which could be thousands or a decimal; write it without a comma"
+                )
+            else:
+                try:
+                    values[i] = float(cell.replace(",", ".").replace("_", " "))
+                except ValueError:
+                    problem = f"is {cell[:40]!r}, not a number; write numbers like 3 or 2.5"
+            if problem:
+                raise FluencyError(f"{self.where(self.load()[i][0])}: {column!r} {problem}")
+        return values

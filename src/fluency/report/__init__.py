@@ -1,0 +1,1 @@
+"""Results as terminal output, Markdown, LaTeX and HTML."""

@@ -1,0 +1,46 @@
+"""Tables and explanations for a terminal. Users' text is never read as markup or as escapes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from fluency.explanation import Explanation
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: str) -> str:
+    """Show control characters instead of obeying them."""
+    return _UNSAFE.sub(lambda found: found.group().encode("unicode_escape").decode(), text)
+
+
+def grid(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for i, column in enumerate(columns):
+        numeric = all(isinstance(row[i], int | float | None) for row in rows)
+        table.add_column(
+            Text(safe(column)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for row in rows:
+        cells = ("" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in row)
+        table.add_row(*(Text(safe(cell)) for cell in cells))
+    return table
+
+
+def explanation(spec: str, found: Explanation) -> RenderableType:
+    """The text with its weak spots in red brackets, then every part."""
+    marked, position = Text(), 0
+    for start, end in found.weak_spans():
+        marked.append(safe(found.text[position:start]))
+        marked.append(f"[{safe(found.text[start:end])}]", "bold red")
+        position = end
+    marked.append(safe(found.text[position:]))
+    rows = [(part.label, part.value, "weak" * part.weak) for part in found.parts]
+    heading = Text(f"{safe(spec)}: {found.score:.3f}", "bold")
+    return Group(marked, heading, grid(["part", "contribution", ""], rows), Text())

@@ -1,0 +1,130 @@
+"""Normalising and tokenising. Every scorer but ``lm`` and ``mlm`` sees text through this module."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+
+WORD = re.compile(r"[^\W_]+(?:(?:['-]|(?<=\d)[.,](?=\d))[^\W_]+)*")
+TOKEN = re.compile(rf"{WORD.pattern}|\S")
+_WORD_OR_BREAK = re.compile(rf"{WORD.pattern}|\n")
+_TOKEN_OR_BREAK = re.compile(rf"{TOKEN.pattern}|\n")
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_FOLDS = (
+    (re.compile("[\u2018\u2019\u201a\u201b\u2032\u02bc\u00b4]"), "'"),
+    (re.compile("[\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb]"), '"'),
+    (re.compile("[\u2010\u2011\u2212]"), "-"),
+    (re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]"), ""),
+    (re.compile("[\ud800-\udfff]"), "\ufffd"),
+)
+_LOOSE = re.compile(r" (?=[?!,;:.]+(?: |$)|\?|(?:n't|'(?:s|re|ve|ll|d|m))(?![\w']))")
+
+
+def _fold(text: str) -> str:
+    if not text.isascii():
+        for pattern, plain in _FOLDS:
+            text = pattern.sub(plain, text)
+        text = unicodedata.normalize("NFKC", text)
+    return _CONTROL.sub(" ", text)
+
+
+def normalise(text: str) -> str:
+    """NFKC, straight quotes, single spaces, and no control or zero-width characters."""
+    return " ".join(_fold(text).split())
+
+
+def tidy(text: str) -> str:
+    """``normalise``, and close up pre-tokenised text: "Why do n't you ?" -> "Why don't you?"."""
+    return _LOOSE.sub("", normalise(text))
+
+
+def is_blank(text: str) -> bool:
+    """Whether nothing is left of the text once it is normalised."""
+    return not text[:1].isalnum() and not normalise(text)
+
+
+def words(text: str) -> list[str]:
+    """The lower-cased words, without punctuation."""
+    return WORD.findall(_fold(text).lower())
+
+
+def tokens(text: str) -> list[str]:
+    """The lower-cased words and punctuation marks."""
+    return TOKEN.findall(_fold(text).lower())
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    """Where each of consecutive runs begins, then where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A batch of tokenised texts: text ``i`` is ``ids[offsets[i]:offsets[i + 1]]``."""
+
+    vocabulary: list[str]
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The text that each token belongs to."""
+        return np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
+
+    def lookup(self, index: dict[str, int], missing: int) -> np.ndarray:
+        """The tokens' ids in another vocabulary."""
+        return np.array([index.get(w, missing) for w in self.vocabulary], np.int64)[self.ids]
+
+
+def encode(texts: Sequence[str], *, punctuation: bool) -> Encoded:
+    """``tokens`` (or ``words``) of a whole batch, with no Python object made per token.
+
+    No token crosses a space. So Arrow splits on spaces, and the regular expression
+    sees each distinct piece once.
+    """
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    try:
+        array = pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:  # a lone surrogate
+        array = pa.array([normalise(t) for t in texts], pa.large_string())
+    split = pc.ascii_split_whitespace(array)
+    pieces = split.values.dictionary_encode()
+    pattern = _TOKEN_OR_BREAK if punctuation else _WORD_OR_BREAK
+    found = pattern.findall(_fold("\n".join([*pieces.dictionary.to_pylist(), ""])).lower())
+    distinct = pa.array(["\n", *found], pa.large_string()).dictionary_encode()
+    flat = distinct.indices.to_numpy()[1:].astype(np.int64) - 1  # -1 ends a piece
+    ends = np.flatnonzero(flat < 0)
+    piece = pieces.indices.to_numpy()
+    sizes = (np.diff(ends, prepend=-1) - 1)[piece]
+    starts = starts_of(sizes)
+    ids = flat[np.repeat(ends[piece] - starts[1:], sizes) + np.arange(starts[-1])]
+    return Encoded(distinct.dictionary.to_pylist()[1:], ids, starts[split.offsets.to_numpy()])
+
+
+def fingerprints(texts: Sequence[str] | Encoded) -> np.ndarray:
+    """A 64-bit hash of each text's words. Model files store these, so it must never change."""
+    batch = texts if isinstance(texts, Encoded) else encode(texts, punctuation=False)
+    digests = b"".join(blake2b(w.encode(), digest_size=8).digest() for w in batch.vocabulary)
+    place = np.arange(len(batch.ids)) - np.repeat(batch.offsets[:-1], batch.lengths)
+    mixed = np.frombuffer(digests, "<u8")[batch.ids] + place.astype(np.uint64)
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(multiplier)
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed, dtype=np.uint64)])
+    return np.diff(totals[batch.offsets])
+
+
+def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Each wanted value's position in the sorted ``keys``, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, at, -1)

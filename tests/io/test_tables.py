@@ -1,0 +1,121 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fluency import FluencyError
+from fluency.io import writer
+from fluency.io.delimited import records
+from fluency.io.reader import Source, read
+from fluency.io.texts import read_corpus
+
+QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", 'What, if anything, moves?\r\n\r\n"Inertia" means what?'),
+        ("a.csv", '\ufeffid,text\r1,"What, if anything, moves?"\r2,"""Inertia"" means what?"\r'),
+        (
+            "a.csv",
+            'Questions;\n\nID; Question \n1;What, if anything, moves?\n;\n2;"Inertia" means what?\n',
+        ),
+        ("a.csv", 'Questions\nid,text\n1, "What, if anything, moves?"\n2,"Inertia" means what?\n'),
+        ("a.csv", 'question\nWhat, if anything, moves?\n"Inertia" means what?\n'),
+        ("a.csv", 'What, if anything, moves?\n"Inertia" means what?\n'),
+        ("a.TSV", 'text\tid\nWhat, if anything, moves?\t1\n"Inertia" means what?\n'),
+        ("a.txt", 'id\ttext\n1\tWhat, if anything, moves?\n2\t"Inertia" means what?\n'),
+        (
+            "a.jsonl",
+            '{"text": "What, if anything, moves?"}\n\n{"Text": "\\"Inertia\\" means what?"}\n',
+        ),
+        ("a.json", json.dumps([{"question": q} for q in QUESTIONS], indent=1)),
+    ],
+)
+def test_files_as_people_save_them(file, name, content):
+    assert read_corpus(file(name, content)) == QUESTIONS
+
+
+def test_an_unclosed_quote_swallows_no_rows(file):
+    path = file("a.tsv", 'id\ttext\n1\t"Why is it?\n2\tHow?\n3\tIs "it" so?\n')
+    assert read_corpus(path) == ['"Why is it?', "How?", 'Is "it" so?']
+
+
+@given(st.lists(st.lists(st.text('a ,"\n\r'), min_size=2, max_size=3), max_size=4))
+def test_whatever_the_csv_module_writes_is_read_back(rows):
+    out = io.StringIO(newline="")
+    csv.writer(out).writerows(rows)
+    out.seek(0)
+    assert [cells for _, cells in records(out, ",")] == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,text\n1,What, then?\n", "line 2 has 3 cells"),
+        ("a.csv", "id,body\n1,Why?\n", "its columns are 'id', 'body'"),
+        ("a.csv", "text,question\na,b\n", "choose one with --column"),
+        ("a.csv", "text,text\na,b\n", "two columns"),
+        ("a.txt", "Qué?".encode("cp1252"), "--encoding"),
+        ("a.txt", "\n \n", "is empty"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2 is not valid JSON"),
+        ("a.jsonl", '{"text": "a"}\n{"id": 2}\n', "line 2 has no 'text'"),
+        ("a.parquet", "text", "not Parquet"),
+        ("a.xlsx", "text", "not an xlsx"),
+    ],
+)
+def test_messages_name_the_cause(file, name, content, message):
+    with pytest.raises(FluencyError, match=message):
+        read_corpus(file(name, content))
+
+
+def test_other_encodings_by_name(file):
+    assert read_corpus(Source(str(file("a.txt", "Qué?".encode("utf-16"))), encoding="utf-16")) == [
+        "Qué?"
+    ]
+
+
+def test_numbers(file):
+    table = read(file("a.csv", "text;x;y\na;1,5;1,234\nb;2;2\n"))
+    assert table.numbers("x").tolist() == [1.5, 2]
+    with pytest.raises(FluencyError, match="line 2.*thousands or a decimal"):
+        table.numbers("y")
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx"])
+def test_round_trip(tmp_path, ending):
+    texts = [*QUESTIONS, "=1+1", "two\nlines\tand a tab", "007", "NA"]
+    writer.write(
+        tmp_path / f"a.{ending}",
+        ["id", "text"],
+        [[{"id": i, "text": t}] for i, t in enumerate(texts)],
+    )
+    assert read_corpus(tmp_path / f"a.{ending}") == texts
+
+
+def test_xlsx_text_is_never_a_formula(tmp_path):
+    writer.write(tmp_path / "a.xlsx", ["text"], [[{"text": "=1+1"}]])
+    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].data_type == "s"
+
+
+def test_parquet_keeps_its_types(cli, tmp_path):
+    table = pa.table({"id": pa.array([1, None], pa.int8()), "tags": [["a"], []], "text": QUESTIONS})
+    pq.write_table(table, tmp_path / "a.parquet")
+    cli("score", tmp_path / "a.parquet", "-s", "length", "-o", tmp_path / "b.parquet")
+    result = pq.read_table(tmp_path / "b.parquet")
+    assert result.drop_columns("length").equals(table) and result["length"].to_pylist() == [4, 3]
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])
+def test_a_failed_write_leaves_the_old_file(file, ending):
+    path = file(f"a.{ending}", "old")
+    with pytest.raises(FluencyError, match="first appears"):
+        writer.write(path, ["text"], [[{"text": "a"}], [{"late": 1}]])
+    assert path.read_text() == "old" and list(path.parent.iterdir()) == [path]

@@ -1,0 +1,62 @@
+import math
+
+import numpy as np
+import pytest
+from support import needs_kenlm
+
+import fluency
+from fluency.io.texts import read_corpus
+from fluency.scorers import kneser_ney as kn
+from fluency.scorers.logprob import NORMS
+
+CORPUS = read_corpus("starter")
+TEXTS = ["What is the net force on the zebra?", "force the why", CORPUS[3], "<s> a"]
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 5])
+@pytest.mark.parametrize("corpus", [["no"], CORPUS[:20], CORPUS[:120]])
+def test_every_context_is_a_distribution(corpus, order):
+    scorer = fluency.load("ngram", corpus=corpus, order=order)
+    following = [i for i in range(len(scorer._index)) if i != kn.BOS]
+    for context in ([], ["what", "is", "the"], ["zebra"], ["the", "zebra", "the"]):
+        ids = [kn.BOS, *(scorer._index.get(word, kn.UNK) for word in context)]
+        stream = np.array([[*ids, word] for word in following])
+        logprobs = scorer._lm.token_logprobs(stream.ravel()).reshape(stream.shape)[:, -1]
+        assert np.exp(logprobs).sum() == pytest.approx(1)
+
+
+def test_a_worked_example():
+    # Distinct predecessors: a 1, b 1, c 1, </s> 2. Discounts 0.5 and 1 leave 2.5/5 for five words.
+    word, end = 0.5 / 5 + 0.1, 1 / 5 + 0.1
+    expected = (1 / 2 + word / 2) * (0.5 / 2 + word / 2) * (0.5 + end / 2)
+    scorer = fluency.load("ngram", corpus=["a b", "a c"], order=2)
+    assert scorer.score(["a b"])[0] == pytest.approx(math.log(expected))
+
+
+def test_normalisations_follow_their_formulas():
+    text = "What is the net force?"
+    found = fluency.load("ngram")._tokens(text)
+    p, u, n = found.logprobs.sum(), found.unigrams.sum(), 7
+    expected = [p, p / n, (p - u) / n, -p / u, p / ((5 + n) / 6) ** 0.8, (p - 0.5 * u + 3) / n]
+    scores = [fluency.score([text], f"ngram:norm={norm},beta=0.5,gamma=3")[0] for norm in NORMS]
+    assert scores == pytest.approx(expected)
+
+
+@needs_kenlm
+@pytest.mark.parametrize(("size", "order"), [(20, 2), (300, 3), (300, 5)])
+def test_kenlm_gives_our_scores_from_our_arpa_file(tmp_path, size, order):
+    import kenlm
+
+    ours, path = fluency.load("ngram", corpus=CORPUS[:size], order=order), tmp_path / "m.arpa"
+    ours.write_arpa(path)
+    direct = kenlm.Model(str(path)).score("what is the zebra ?") * math.log(10)
+    assert ours.score(["What is the zebra?"])[0] == pytest.approx(direct, abs=1e-4)
+    for norm in NORMS:
+        theirs = fluency.load("kenlm", model=path, norm=norm).score(TEXTS)
+        assert fluency.load(ours, norm=norm).score(TEXTS) == pytest.approx(theirs, abs=1e-4)
+
+
+@needs_kenlm
+def test_a_damaged_arpa_file(cli, file):
+    model = file("bad.arpa", "\\data\\\nngram 1=3\n")
+    assert "KenLM cannot read" in cli("explain", "Why?", "-s", f"kenlm:model={model}", fails=True)

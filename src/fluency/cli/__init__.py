@@ -18,6 +18,7 @@ COMMANDS = {
     "explain": "show a question with its weak spots marked",
     "extract": "collect one speaker's wh-questions from transcripts",
     "train": "train a scorer and save it",
+    "stats": "run a statistical test on columns of a table",
     "corpora": "list or fetch the public corpora",
 }
 

@@ -133,6 +133,15 @@ class Table:
         """A column of names or ids; a row may lack one."""
         return [cell_text(row.get(column)).strip() for _, row in self.load()]
 
+    def names(self, column: str) -> list[str]:
+        """``labels``, where every row must have one."""
+        found = self.labels(column)
+        if "" in found:
+            raise FluencyError(
+                f"{self.where(self.load()[found.index('')][0])}: {column!r} is empty; fill it in"
+            )
+        return found
+
     def numbers(self, column: str, *, missing: bool = False) -> np.ndarray:
         """A column as floats. Decimal commas and true/false are read; "1,234" is ambiguous."""
         cells = [cell.lower().replace("\u2212", "-") for cell in self.labels(column)]

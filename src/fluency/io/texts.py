@@ -18,7 +18,7 @@ def open_texts(source: Any, column: str | None = None) -> tuple[Table, str]:
     found = table.column(
         names, "name the one that holds the text with --column, or pass --no-header"
     )
-    rivals = [c for c in table.columns if key(c) in TEXT]
+    rivals = list({key(c): c for c in table.columns if key(c) in TEXT}.values())
     if not column and len(rivals) > 1:
         raise FluencyError(
             f"{table.name} has the columns {rivals[0]!r} and {rivals[1]!r}; choose one with --column"

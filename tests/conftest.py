@@ -43,3 +43,66 @@ def file(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture(scope="session")
+def benepar_model(tmp_path_factory):
+    """An untrained ChartParser on a cut-down t5-small, laid out as released models are."""
+    import torch
+    import transformers
+
+    from fluency.scorers.benepar import compatible
+
+    folder = tmp_path_factory.mktemp("benepar")
+    with compatible():
+        from benepar.nkutil import HParams
+        from benepar.parse_chart import ChartParser
+
+        config = transformers.AutoConfig.from_pretrained(
+            "google-t5/t5-small", num_layers=1, num_decoder_layers=1, d_model=32, d_ff=32
+        )
+        config.save_pretrained(folder)
+        transformers.AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(folder)
+        settings = HParams(
+            d_model=32,
+            d_label_hidden=16,
+            use_chars_lstm=False,
+            use_pretrained=True,
+            pretrained_model="google-t5/t5-small",
+            use_encoder=False,
+            predict_tags=False,
+            force_root_constituent=True,
+        )
+        torch.manual_seed(0)
+        labels = {"": 0, "S": 1, "NP": 2, "VP": 3}
+        parser = ChartParser({"UNK": 0, "NN": 1}, labels, None, settings, str(folder))
+    config.benepar = parser.config
+    config.save_pretrained(folder)
+    torch.save(parser.state_dict(), folder / "benepar_model.bin")
+    return folder
+
+
+def small_model(folder, kind, name, **config):
+    """A real architecture and tokenizer, cut down and untrained."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.from_pretrained(name, initializer_range=0.2, **config)
+    getattr(transformers, kind).from_config(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def lm_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lm")
+    return small_model(
+        folder, "AutoModelForCausalLM", "distilbert/distilgpt2", n_layer=2, n_embd=24
+    )
+
+
+@pytest.fixture(scope="session")
+def mlm_model(tmp_path_factory):
+    folder, sizes = tmp_path_factory.mktemp("mlm"), {"num_hidden_layers": 1, "hidden_size": 24}
+    return small_model(folder, "AutoModelForMaskedLM", "FacebookAI/roberta-base", **sizes)

@@ -22,3 +22,6 @@ needs_bllip_model = pytest.mark.skipif(
     not BLLIP.is_dir(), reason="needs Charniak's model: set FLUENCY_BLLIP"
 )
 needs_kenlm = needs("kenlm", "kenlm")
+needs_bllip = [needs("bllipparser", "bllip"), needs_bllip_model]
+needs_benepar = needs("benepar", "benepar")
+needs_neural = needs("transformers", "neural")

@@ -7,19 +7,45 @@ if TYPE_CHECKING:
     from fluency.errors import FluencyError, FluencyWarning
     from fluency.explanation import Explanation
     from fluency.io.transcripts import extract
+    from fluency.ranking.ranker import Ranker
+    from fluency.report.views import render
     from fluency.scorer import Scorer
     from fluency.scorers import load, score
+    from fluency.study.comparison import compare
+    from fluency.study.evaluation import evaluate
+    from fluency.study.grid import grid
+    from fluency.study.pairs import make_pairs
 
-__all__ = ["Explanation", "FluencyError", "FluencyWarning", "Scorer", "extract", "load", "score"]
+__all__ = [
+    "Explanation",
+    "FluencyError",
+    "FluencyWarning",
+    "Ranker",
+    "Scorer",
+    "compare",
+    "evaluate",
+    "extract",
+    "grid",
+    "load",
+    "make_pairs",
+    "render",
+    "score",
+]
 
 # Names are imported on first use, so that `fluency --help` need not wait for NumPy.
 _HOMES = {
     "Explanation": "explanation",
     "FluencyError": "errors",
     "FluencyWarning": "errors",
+    "Ranker": "ranking.ranker",
     "Scorer": "scorer",
+    "compare": "study.comparison",
+    "evaluate": "study.evaluation",
     "extract": "io.transcripts",
+    "grid": "study.grid",
     "load": "scorers",
+    "make_pairs": "study.pairs",
+    "render": "report.views",
     "score": "scorers",
 }
 

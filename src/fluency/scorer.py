@@ -95,7 +95,8 @@ class Scorer:
         if max(map(len, texts), default=0) > MAX_CHARACTERS:
             index = next(i for i, text in enumerate(texts) if len(text) > MAX_CHARACTERS)
             raise TextError(index, f"is over {MAX_CHARACTERS:,} characters; split it")
-        filled = np.flatnonzero(~np.fromiter(map(is_blank, texts), bool, len(texts)))
+        blank = [i for i, text in enumerate(texts) if not text[:1].isalnum() and is_blank(text)]
+        filled = np.delete(np.arange(len(texts)), blank)
         scores = np.full(len(texts), self.empty_score, np.float64)
         if len(filled) < len(texts):
             warnings.warn(
@@ -146,6 +147,28 @@ class Scorer:
     def _score_unseen(self, rows: Sequence[Sequence[str]]) -> np.ndarray | None:
         """Score each row of texts as if none of them had been trained on, if that can be done."""
         return None
+
+    def _left_out(self, rows: Sequence[Sequence[str]], scores: np.ndarray) -> np.ndarray | None:
+        """The rows' ``scores``, but with ``_score_unseen``'s for rows that were trained on."""
+        copies = self._copies([text for row in rows for text in row]).reshape(scores.shape)
+        seen, result = np.flatnonzero(copies.any(1)).tolist(), scores.copy()
+        if len(seen):
+            unseen = self._score_unseen([rows[i] for i in seen])
+            if unseen is None:
+                return None
+            result[seen] = unseen
+        return result
+
+    def _score_rows(self, rows: Sequence[Sequence[str]]) -> np.ndarray:
+        """Rows of texts. Each distinct text is scored once, so equal texts tie exactly."""
+        place = {text: i for i, text in enumerate(dict.fromkeys(t for row in rows for t in row))}
+        try:
+            scores = self.score(list(place))
+        except TextError as error:
+            raise FluencyError(
+                f"the text {list(place)[error.index][:50]!r}… {error.reason}"
+            ) from None
+        return scores[np.array([[place[text] for text in row] for row in rows], np.int64)]
 
     def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
         checked = {}

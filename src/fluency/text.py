@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
@@ -65,9 +67,13 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 class Encoded:
     """A batch of tokenised texts: text ``i`` is ``ids[offsets[i]:offsets[i + 1]]``."""
 
-    vocabulary: list[str]
+    distinct: Any  # the vocabulary, as an Arrow array
     ids: np.ndarray
     offsets: np.ndarray
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return self.distinct.to_pylist()
 
     @property
     def lengths(self) -> np.ndarray:
@@ -78,16 +84,32 @@ class Encoded:
         """The text that each token belongs to."""
         return np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
 
-    def lookup(self, index: dict[str, int], missing: int) -> np.ndarray:
+    def lookup(self, vocabulary: "Vocabulary", missing: int) -> np.ndarray:
         """The tokens' ids in another vocabulary."""
-        return np.array([index.get(w, missing) for w in self.vocabulary], np.int64)[self.ids]
+        import pyarrow.compute as pc
+
+        if 4 * len(self.distinct) < len(vocabulary):  # Arrow would hash all of it, for a few words
+            found = np.array([vocabulary.get(word, missing) for word in self.vocabulary])
+        else:
+            found = pc.index_in(self.distinct, vocabulary.arrow).fill_null(missing).to_numpy()
+        return found.astype(np.int64)[self.ids]
+
+
+class Vocabulary(dict[str, int]):
+    """Each word's position in a list."""
+
+    def __init__(self, listed: Sequence[str]) -> None:
+        import pyarrow as pa
+
+        super().__init__(zip(listed, range(len(listed)), strict=True))
+        self.arrow = pa.array(listed, pa.large_string())
 
 
 def encode(texts: Sequence[str], *, punctuation: bool) -> Encoded:
     """``tokens`` (or ``words``) of a whole batch, with no Python object made per token.
 
     No token crosses a space. So Arrow splits on spaces, and the regular expression
-    sees each distinct piece once.
+    sees each distinct piece once, and only if it is more than a plain word.
     """
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -96,18 +118,25 @@ def encode(texts: Sequence[str], *, punctuation: bool) -> Encoded:
         array = pa.array(texts, pa.large_string())
     except UnicodeEncodeError:  # a lone surrogate
         array = pa.array([normalise(t) for t in texts], pa.large_string())
-    split = pc.ascii_split_whitespace(array)
+    split = pc.ascii_split_whitespace(pc.ascii_lower(array))
     pieces = split.values.dictionary_encode()
+    known = pieces.dictionary if punctuation else pc.ascii_trim(pieces.dictionary, '?.,!;:"()')
+    plain = pc.ascii_is_alnum(known)  # these are one token each, as they stand
     pattern = _TOKEN_OR_BREAK if punctuation else _WORD_OR_BREAK
-    found = pattern.findall(_fold("\n".join([*pieces.dictionary.to_pylist(), ""])).lower())
-    distinct = pa.array(["\n", *found], pa.large_string()).dictionary_encode()
-    flat = distinct.indices.to_numpy()[1:].astype(np.int64) - 1  # -1 ends a piece
-    ends = np.flatnonzero(flat < 0)
-    piece = pieces.indices.to_numpy()
-    sizes = (np.diff(ends, prepend=-1) - 1)[piece]
+    others = [*known.filter(pc.invert(plain)).to_pylist(), ""]
+    found = pa.array(["\n", *pattern.findall(_fold("\n".join(others)).lower())], pa.large_string())
+    distinct = pa.concat_arrays([found, known.filter(plain)]).dictionary_encode()
+    flat = distinct.indices.to_numpy()[1:].astype(np.int64) - 1  # -1 ends one of the others
+    plain = plain.to_numpy(zero_copy_only=False)
+    ends, sizes = np.empty(len(known), np.int64), np.ones(len(known), np.int64)
+    ends[~plain] = np.flatnonzero(flat < 0)
+    sizes[~plain] = np.diff(ends[~plain], prepend=-1) - 1
+    ends[plain] = np.arange(len(found), len(flat) + 1)
+    piece = pieces.indices.to_numpy().astype(np.int64)
+    sizes = sizes[piece]
     starts = starts_of(sizes)
     ids = flat[np.repeat(ends[piece] - starts[1:], sizes) + np.arange(starts[-1])]
-    return Encoded(distinct.dictionary.to_pylist()[1:], ids, starts[split.offsets.to_numpy()])
+    return Encoded(distinct.dictionary[1:], ids, starts[split.offsets.to_numpy()])
 
 
 def fingerprints(texts: Sequence[str] | Encoded) -> np.ndarray:
@@ -126,5 +155,9 @@ def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Each wanted value's position in the sorted ``keys``, or -1."""
     if not len(keys):
         return np.full(len(wanted), -1)
+    order = np.argsort(wanted)  # sorted searches stay in the cache
+    wanted = wanted[order]
     at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[at] == wanted, at, -1)
+    found = np.empty_like(at)
+    found[order] = np.where(keys[at] == wanted, at, -1)
+    return found

@@ -135,7 +135,7 @@ def krippendorff_alpha(
         ratings = _coded(
             ratings
             if isinstance(ratings, Mapping)
-            else dict(enumerate(np.asarray(ratings, object).T))
+            else {str(i): column for i, column in enumerate(np.asarray(ratings, object).T)}
         )
     data = check.finite(check.table(ratings, "ratings")[0], "ratings")
     if level == "ratio" and (data < 0).any():

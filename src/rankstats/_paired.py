@@ -25,7 +25,7 @@ def _differences(
     if y is None:  # what was subtracted is unknown, so allow for larger operands
         return arrays[0], eps * np.maximum((1 if single else 1024) * sizes, np.median(sizes)), codes
     return (
-        np.subtract(*arrays, out=np.zeros(len(sizes)), where=arrays[0] != arrays[1]),
+        np.subtract(arrays[0], arrays[1], out=np.zeros(len(sizes)), where=arrays[0] != arrays[1]),
         eps * sizes,
         codes,
     )

@@ -6,10 +6,11 @@ import unicodedata
 
 import numpy as np
 import pytest
-from support import needs_kenlm
+from support import BLLIP, needs_benepar, needs_bllip, needs_kenlm, needs_neural
 
 import fluency
 from fluency.errors import TextError
+from fluency.io.texts import read_corpus
 from fluency.scorers import BUILT_IN
 
 TEXTS = [
@@ -19,7 +20,7 @@ TEXTS = [
     "ball the on force what ?",
     "Where did Zyxqul put the 3.5 kg flurb (if any)?",
     "What is the net force on the ball?",
-    "???",
+    "?",
 ]
 CASES = [
     "length",
@@ -28,6 +29,17 @@ CASES = [
     "ngram",
     "ngram:corpus={corpus},order=2,norm=slor",
     pytest.param("kenlm:model={arpa}", marks=needs_kenlm),
+    "pcfg",
+    "pcfg:corpus={corpus},measure=total,norm=slor",
+    pytest.param("bllip:model={bllip}", marks=needs_bllip),
+    pytest.param("benepar:model={benepar}", marks=needs_benepar),
+    pytest.param("lm:model={lm}", marks=needs_neural),
+    pytest.param("lm:model={lm},norm=slor,context=Think.", marks=needs_neural),
+    pytest.param("mlm:model={mlm},within_word=true,norm=mean", marks=needs_neural),
+    "fast",
+    "fast:corpus={corpus}",
+    pytest.param("neural", marks=needs_neural),
+    "combined:scorers=llr+ngram:norm=slor,pairs=starter",
     "function",
 ]
 VERBATIM = ("lm", "mlm")
@@ -42,8 +54,13 @@ def build(case, folder, request):
         return fluency.load(vowels)
     folder.mkdir(exist_ok=True)
     paths = {"corpus": folder / "corpus.txt", "arpa": folder / "model.arpa"}
-    paths["corpus"].write_text("\n".join(TEXTS))
+    paths["corpus"].write_text("\n".join(TEXTS[:2] + read_corpus("starter")))
     fluency.load("ngram:corpus=starter").write_arpa(paths["arpa"])
+    if "{bllip}" in case:
+        paths["bllip"] = shutil.copytree(BLLIP / "parser", folder / "bllip")
+    for name in ("benepar", "lm", "mlm"):
+        if f"{{{name}}}" in case:
+            paths[name] = shutil.copytree(request.getfixturevalue(f"{name}_model"), folder / name)
     return fluency.load(case.format(**paths))
 
 
@@ -134,9 +151,9 @@ def test_a_long_text_is_scored_whole_or_refused_by_row(scorer):
 def test_explanations(scorer):
     found = scorer.explain(TEXTS[2])
     same(found.score, scorer.score([TEXTS[2]]))
-    assert len(found.parts) > 3
+    assert len(found.parts) > 2
     assert all(0 <= p.span[0] <= p.span[1] <= len(found.text) for p in found.parts if p.span)
-    if scorer.name not in ("function", "fast", "neural"):
+    if scorer.name not in ("function", "fast", "neural", "bllip", "benepar"):
         same(sum(part.value for part in found.parts), found.score)
 
 

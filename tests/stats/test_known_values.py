@@ -8,10 +8,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from pytest import approx
+from support import ROOT, needs_corpora
 
 import rankstats as rs
 from fluency.io import corpora
-from support import ROOT, needs_corpora
 
 CASES = [
     json.loads(line) for line in (ROOT / "tests/data/r-results.jsonl").read_text().splitlines()

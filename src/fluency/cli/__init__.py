@@ -18,6 +18,11 @@ COMMANDS = {
     "explain": "show a question with its weak spots marked",
     "extract": "collect one speaker's wh-questions from transcripts",
     "train": "train a scorer and save it",
+    "pairs": "make better/worse pairs by corrupting good questions",
+    "compare": "find which measure agrees with better/worse pairs",
+    "evaluate": "correlate measures with people's ratings",
+    "grid": "separate the effect of the model from that of its corpus",
+    "rank": "train, apply and evaluate a ranker of candidate questions",
     "stats": "run a statistical test on columns of a table",
     "corpora": "list or fetch the public corpora",
 }

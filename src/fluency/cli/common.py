@@ -8,8 +8,11 @@ from typing import Any
 from rich.console import Console
 
 from fluency.io import writer
+from fluency.io.files import write_text
 from fluency.io.reader import FORMATS, Source
 from fluency.report import terminal
+
+_VIEWS = ("html", "markdown", "latex")
 
 
 def tell(message: str) -> None:
@@ -55,6 +58,36 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", "-o", metavar="OUT", help="a file, in the format that its ending names"
     )
+
+
+def add_views(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the report")
+    group.add_argument("--json", action="store_true", help="print JSON in place of tables")
+    for view in _VIEWS:
+        group.add_argument(f"--{view}", metavar="OUT", help="also write this file; - prints it")
+
+
+def show(args: argparse.Namespace, result: Any) -> None:
+    from fluency.report.views import document, render
+
+    paths = {view: path for view in _VIEWS if (path := getattr(args, view))}
+    for view, path in paths.items():
+        if path == "-":
+            sys.stdout.write(render(result, view))
+        else:
+            write_text(path, render(result, view))
+    if args.json:
+        sys.stdout.write(render(result, "json"))
+    elif "-" not in paths.values():
+        console().print(terminal.report(document(result)))
+
+
+def add_study(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="rows to resample together (default: group)"
+    )
+    parser.add_argument("--adjustment", choices=("holm", "bh"), default="holm")
+    parser.add_argument("--seed", type=seed, default=0)
 
 
 def emit(

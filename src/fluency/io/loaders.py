@@ -52,6 +52,14 @@ def _starter(files: Files, part: str) -> Iterator[Row]:
     return ({"text": line} for line in _lines(HOME / "starter" / "questions.txt"))
 
 
+def _starter_pairs(files: Files, part: str) -> Iterator[Row]:
+    return _tsv(HOME / "starter" / "pairs.tsv")
+
+
+def _starter_contexts(files: Files, part: str) -> Iterator[Row]:
+    return _objects(HOME / "starter" / "tutoring.jsonl")
+
+
 def _wellformedness(files: Files, part: str) -> Iterator[Row]:
     for line in _lines(files(f"{part}.tsv")[0]):
         text, rating = line.split("\t")
@@ -114,6 +122,32 @@ def _stec_pairs(files: Files, part: str) -> Iterator[Row]:
             comparable = a["type"] == b["type"] != "yes/no" and a["text"] != b["text"]
             if comparable and a["rating"] - b["rating"] > 1 - 1e-9:
                 yield {"better": a["text"], "worse": b["text"], "group": group}
+
+
+def _stec_contexts(files: Files, part: str) -> Iterator[Row]:
+    contexts: dict[str, Row] = {}
+    for row in _stec(files, part):
+        name = f"{row['group']} {row['type']}"
+        new = {"id": name, "group": row["group"], "passage": row["passage"], "candidates": []}
+        ratings = {key[7:]: value for key, value in row.items() if key.startswith("rating_")}
+        contexts.setdefault(name, new)["candidates"].append(
+            {"text": row["text"], "ratings": ratings}
+        )
+    return iter(contexts.values())
+
+
+def _quiz_contexts(files: Files, part: str) -> Iterator[Row]:
+    for group in _objects(files("*.jsonl")[0]):
+        questions = sorted(group["questions"], key=lambda question: question["question"])
+        yield {
+            "id": group["group_id"],
+            "group": group["doc_id"],
+            "passage": group["context"],
+            "answer": group["answer_span"],
+            "candidates": [
+                {"text": q["question"], "ratings": {"teacher": q["label"]}} for q in questions
+            ],
+        }
 
 
 def _quiz(files: Files, part: str) -> Iterator[Row]:
@@ -232,14 +266,14 @@ def _dialogue(transcript: Loader) -> dict[str, Loader]:
 
 # name -> its parts (the first is the default; None admits any), and its views
 LOADERS: dict[str, tuple[tuple[str, ...] | None, dict[str, Loader]]] = {
-    "starter": ((), {"texts": _starter}),
+    "starter": ((), {"texts": _starter, "pairs": _starter_pairs, "ranking": _starter_contexts}),
     "query-wellformedness": (("dev", "train"), {"texts": _wellformedness}),
     "disfl-qa": (("dev", "train"), {"pairs": _disfl, "texts": _better(_disfl)}),
     "mqr": (("dev",), {"pairs": _mqr, "texts": _better(_mqr)}),
     "jfleg": (("dev",), {"pairs": _jfleg, "texts": _better(_jfleg)}),
     "blimp": (None, {"pairs": _blimp, "texts": _better(_blimp)}),
-    "qg-stec-plus": ((), {"texts": _stec, "pairs": _stec_pairs}),
-    "quiz-design": ((), {"texts": _quiz, "pairs": _quiz_pairs}),
+    "qg-stec-plus": ((), {"texts": _stec, "pairs": _stec_pairs, "ranking": _stec_contexts}),
+    "quiz-design": ((), {"texts": _quiz, "pairs": _quiz_pairs, "ranking": _quiz_contexts}),
     "openstax": (("questions", "sentences"), {"texts": _openstax, "transcript": _openstax_prose}),
     "mathdial": ((), _dialogue(_mathdial)),
     "cima": ((), {**_dialogue(_replies(_cima_contexts)), "ranking": _cima_contexts}),

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fluency.explanation import Explanation
+from fluency.report import blocks
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -28,8 +29,7 @@ def grid(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
             Text(safe(column)), justify="right" if numeric else "left", overflow="fold"
         )
     for row in rows:
-        cells = ("" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in row)
-        table.add_row(*(Text(safe(cell)) for cell in cells))
+        table.add_row(*(Text(safe(blocks.cell(value))) for value in row))
     return table
 
 
@@ -44,3 +44,20 @@ def explanation(spec: str, found: Explanation) -> RenderableType:
     rows = [(part.label, part.value, "weak" * part.weak) for part in found.parts]
     heading = Text(f"{safe(spec)}: {found.score:.3f}", "bold")
     return Group(marked, heading, grid(["part", "contribution", ""], rows), Text())
+
+
+def report(document: blocks.Document) -> RenderableType:
+    parts: list[RenderableType] = [Text(safe(document.title), "bold"), Text()]
+    for block in document.blocks:
+        if isinstance(block, blocks.Heading):
+            parts.append(Text(safe(block.text), "bold underline"))
+        elif isinstance(block, blocks.Caution):
+            parts.append(Text(f"! {safe(block.text)}", "yellow"))
+        elif isinstance(block, blocks.Table):
+            parts.append(grid(block.columns, block.rows))
+        elif isinstance(block, str):
+            parts.append(Text(safe(block)))
+        else:
+            continue
+        parts.append(Text())
+    return Group(*parts[:-1])

@@ -16,13 +16,21 @@ from fluency.scorer import Scorer
 from fluency.scorers.function import Function
 from fluency.spec import format_spec, parse_options
 
-DEFAULT = "ngram:norm=slor"
+DEFAULT = "fast"
 ENTRY_POINTS = "fluency.scorers"
 BUILT_IN = {
     "length": "length.Length",
     "llr": "llr.Llr",
     "ngram": "ngram.Ngram",
     "kenlm": "kenlm.KenLm",
+    "pcfg": "pcfg.Pcfg",
+    "bllip": "bllip.Bllip",
+    "benepar": "benepar.Benepar",
+    "lm": "lm.Lm",
+    "mlm": "mlm.Mlm",
+    "fast": "fast.Fast",
+    "neural": "neural.Neural",
+    "combined": "combined.Combined",
 }
 
 ScorerLike = str | os.PathLike[str] | Scorer | Callable[[list[str]], Any]
@@ -66,6 +74,28 @@ def load(spec: ScorerLike = DEFAULT, /, **options: Any) -> Scorer:
 def score(texts: Iterable[str], scorer: ScorerLike | None = None) -> np.ndarray:
     """Score texts with the default scorer, or with the one named."""
     return (_default() if scorer is None else load(scorer)).score(texts)
+
+
+def load_all(
+    specs: Iterable[ScorerLike] | Mapping[str, ScorerLike] | ScorerLike,
+) -> dict[str, Scorer]:
+    """Scorers by name: a dict's own names, or else their specs."""
+    if isinstance(specs, Mapping):
+        return {str(name): load(spec) for name, spec in specs.items()}
+    named: dict[str, Scorer] = {}
+    for spec in [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else specs:
+        scorer = load(spec)
+        name, copy = scorer.spec, 1
+        while name in named:
+            copy += 1
+            name = f"{scorer.spec}_{copy}"
+        named[name] = scorer
+    return named
+
+
+def stored(scorer: Scorer) -> dict[str, Any]:
+    """A scorer as data, to keep inside another model. ``restore`` reads it back."""
+    return {**scorer._state(), "label": scorer._label}
 
 
 def restore(state: Mapping[str, Any], options: Mapping[str, Any] | None = None) -> Scorer:

@@ -13,7 +13,7 @@ from fluency.explanation import Part, locate
 from fluency.io import modelfile
 from fluency.io.texts import read_corpus
 from fluency.scorer import Scorer, training_record
-from fluency.text import Encoded, encode, find, fingerprints, normalise, words
+from fluency.text import Encoded, Vocabulary, encode, find, fingerprints, normalise, words
 
 
 def dunning(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: Any) -> np.ndarray:
@@ -64,8 +64,8 @@ class Llr(Scorer):
         return {**model, **training_record(fingerprints(batch))}
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self._model["vocabulary"])}
+    def _index(self) -> Vocabulary:
+        return Vocabulary(self._model["vocabulary"])
 
     @cached_property
     def _tables(self) -> np.ndarray:

@@ -33,6 +33,7 @@ class TokenScores:
     spans: list[tuple[int, int] | None]
     logprobs: np.ndarray
     unigrams: np.ndarray
+    count: int | None = None  # n, if it is not the number of labels
 
 
 class LogProbScorer(Scorer):
@@ -71,7 +72,7 @@ class LogProbScorer(Scorer):
     def _explain(self, text: str) -> list[Part]:
         found = self._tokens(text)
         n = len(found.labels)
-        beta, gamma, divisor = self._weights(found.unigrams.sum(), n)
+        beta, gamma, divisor = self._weights(found.unigrams.sum(), found.count or n)
         values = (found.logprobs - beta * found.unigrams + gamma / n) / divisor
         weak = self._weak(found)
         return list(map(Part, found.labels, values.tolist(), found.spans, weak.tolist()))

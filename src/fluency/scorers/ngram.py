@@ -15,7 +15,7 @@ from fluency.io.texts import read_corpus
 from fluency.scorer import training_record
 from fluency.scorers import kneser_ney as kn
 from fluency.scorers.logprob import LogProbScorer, TokenScores
-from fluency.text import encode, fingerprints, normalise, starts_of, tokens
+from fluency.text import Vocabulary, encode, fingerprints, normalise, starts_of, tokens
 
 MAX_ORDER = 6  # KenLM's own default limit
 FOLDS = 20
@@ -48,8 +48,8 @@ class Ngram(LogProbScorer):
         return {**model, **training_record(fingerprints(texts))}
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self._model["vocabulary"])}
+    def _index(self) -> Vocabulary:
+        return Vocabulary(self._model["vocabulary"])
 
     @cached_property
     def _lm(self) -> kn.KneserNey:

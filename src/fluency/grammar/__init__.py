@@ -1,0 +1,1 @@
+"""A generative parser: treebank -> latent-annotation grammar -> chart."""

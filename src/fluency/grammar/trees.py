@@ -1,0 +1,68 @@
+"""Penn-style trees and tokens."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    r"(?:[A-Za-z]\.){2,}|(?:Mrs?|Ms|Dr|St|Jr|Mt|Inc|vs)\.|[A-Z]\.(?= [A-Z])|\.\.\.|--|``|''"
+    r"|(?i:can(?=not\b)|[^\W_]+(?=n't\b)|n't\b|(?<=[\w.])'(?:s|re|ve|ll|d|m)\b)"
+    r"|[^\W_]+(?:(?:[-&]|(?<=\d)[.,:/](?=\d)|'(?!(?i:s|re|ve|ll|d|m)\b))[^\W_]+)*|\S"
+)
+ESCAPES = {
+    "(": "-LRB-",
+    ")": "-RRB-",
+    "[": "-LRB-",
+    "]": "-RRB-",
+    "{": "-LRB-",
+    "}": "-RRB-",
+    "\u2014": "--",
+    "\u2013": "--",
+}
+
+
+class Node(NamedTuple):
+    """A phrase, with children, or a tag, with a word."""
+
+    label: str
+    children: tuple["Node", ...] = ()
+    word: str = ""
+
+    def leaves(self) -> Iterator["Node"]:
+        if not self.children:
+            yield self
+        for child in self.children:
+            yield from child.leaves()
+
+    def __str__(self) -> str:
+        return f"({self.label} {self.word or ' '.join(map(str, self.children))})"
+
+
+def tokenise(text: str) -> tuple[list[str], list[tuple[int, int]]]:
+    """Treebank tokens of tidied text, and where each lies in it."""
+    found, spans = [], []
+    quoted = False
+    for match in _TOKEN.finditer(text):
+        token, start = match.group(), match.start()
+        if token == '"':
+            token, quoted = "''" if quoted else "``", not quoted
+        elif token == "'" and (start == 0 or text[start - 1] in " ("):
+            token = "`"
+        found.append(ESCAPES.get(token, token))
+        spans.append(match.span())
+    return found, spans
+
+
+def detokenise(tokens: list[str]) -> str:
+    text = " ".join(tokens)
+    for old, new in (
+        ("`` ", '"'),
+        (" ''", '"'),
+        ("` ", "'"),
+        ("-LRB- ", "("),
+        (" -RRB-", ")"),
+        ("$ ", "$"),
+        ("can not", "cannot"),
+    ):
+        text = text.replace(old, new)
+    return re.sub(r" (?=[?!,;:.%]+(?: |$|[\")])|n't\b|'(?:s|re|ve|ll|d|m)?(?: |$))", "", text)

@@ -1,0 +1,47 @@
+"""The user's own rows, with each candidate's score and rank added."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fluency.explanation import Explanation
+from fluency.io.table import Row, key
+from fluency.ranking.contexts import Context
+from fluency.ranking.ranker import ranks_of
+
+REASONS = 5
+
+
+def annotated(
+    contexts: Sequence[Context],
+    scores: Sequence[np.ndarray],
+    explanations: Sequence[Sequence[Explanation]] | None,
+    flatten: bool,
+) -> list[Row]:
+    """In the input's shape and order. ``flatten`` gives nested input a row per candidate."""
+    numbered: list[tuple[int, Row]] = []
+    for i, (context, own) in enumerate(zip(contexts, scores, strict=True)):
+        rows: list[Row] = []
+        for j, (candidate, rank) in enumerate(
+            zip(context.candidates, ranks_of(own).tolist(), strict=True)
+        ):
+            added: dict[str, Any] = {
+                "score": float(own[j]),
+                "rank": int(rank) if rank.is_integer() else rank,
+            }
+            if explanations:
+                added["reasons"] = {
+                    p.label: round(p.value, 3) for p in explanations[i][j].parts[:REASONS]
+                }
+            rows.append({**candidate.row, **added})
+        if context.row is None:
+            numbered += zip((c.line for c in context.candidates), rows, strict=True)
+            continue
+        name = next(name for name in context.row if key(name) == "candidates")
+        if flatten:
+            shared = {k: v for k, v in context.row.items() if k != name}
+            numbered += [(i, {**shared, **row}) for row in rows]
+        else:
+            numbered.append((i, {**context.row, name: rows}))
+    return [row for _, row in sorted(numbered, key=lambda entry: entry[0])]

@@ -1,0 +1,136 @@
+"""Feature groups by name, and the matrix of every candidate's features."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+
+from fluency.errors import EmptyTextWarning, FluencyError, require, unknown
+from fluency.ranking import discourse, lexical
+from fluency.ranking.contexts import Context, Turn
+from fluency.scorer import Scorer
+from fluency.text import starts_of
+
+_PLAIN: dict[str, Callable[[Context, Turn], Iterable[tuple[str, float]]]] = {
+    "length": lexical.length,
+    "wh": lexical.wh,
+    "pos": lexical.pos,
+    "overlap": lexical.overlap,
+    "da": partial(discourse.bag, 0),
+    "rf": partial(discourse.bag, 1),
+    "pt": partial(discourse.bag, 2),
+    "match": discourse.match,
+    "passage": lexical.passage,
+    "novelty": lexical.novelty,
+    "peers": lexical.peers,
+    "words": lexical.words,
+}
+NEURAL = ("semantic", "answered")
+GROUPS = (*_PLAIN, "transitions", "fluency", *NEURAL)
+SETS = {
+    "surface": ("length", "wh", "pos"),
+    "baseline": ("length", "wh", "pos", "overlap"),
+    "discuss": ("da", "rf", "pt", "match", "transitions"),
+    "neural": NEURAL,
+    "standard": GROUPS[: -len(NEURAL)],
+    "all": GROUPS,
+}
+
+
+def resolve(features: str | Iterable[str]) -> list[str]:
+    """ "baseline,discuss,-pos" as a list of groups. A list that opens with a minus starts from standard."""
+    names = re.findall(r"[^\s,+]+", features) if isinstance(features, str) else list(features)
+    chosen = set(SETS["standard"] if names and names[0].startswith("-") else ())
+    for name in names:
+        bare = name.lower().lstrip("-")
+        if bare not in (*GROUPS, *SETS):
+            raise unknown("feature group", bare, [*GROUPS, *SETS])
+        (chosen.difference_update if name[0] == "-" else chosen.update)(SETS.get(bare, [bare]))
+    if not chosen:
+        raise FluencyError("no feature group is left; name one, such as baseline")
+    if chosen & {*NEURAL}:
+        require("neural", "torch", "transformers")
+    return [group for group in GROUPS if group in chosen]
+
+
+def group_of(name: str) -> str:
+    return name.partition(":")[0]
+
+
+def describe(
+    contexts: Sequence[Context], groups: Sequence[str], scorers: Mapping[str, Scorer]
+) -> list[dict[str, float]]:
+    """Each candidate's features, by "group: name". Transitions are learnt, so are added later."""
+    rows = [
+        {
+            f"{group}: {name}": float(value)
+            for group in groups
+            if group in _PLAIN
+            for name, value in _PLAIN[group](context, candidate)
+        }
+        for context in contexts
+        for candidate in context.candidates
+    ]
+    for group in (group for group in NEURAL if group in groups):
+        from fluency.ranking import semantic
+
+        found = (
+            x
+            for context in contexts
+            if context.candidates
+            for x in getattr(semantic, group)(context)
+        )
+        for row, features in zip(rows, found, strict=True):
+            row.update((f"{group}: {name}", float(value)) for name, value in features.items())
+    texts = [(candidate.text,) for context in contexts for candidate in context.candidates]
+    for name, scorer in scorers.items() if "fluency" in groups and texts else ():
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", EmptyTextWarning)
+            scores = scorer._score_rows(texts)[:, 0].clip(-1e4, 1e12)
+        for row, score in zip(rows, scores.tolist(), strict=True):
+            row[f"fluency: {name}"] = math.asinh(score)
+    return rows
+
+
+@dataclass(frozen=True)
+class Design:
+    """A sparse matrix with a row per candidate. Context i's rows start at ``starts[i]``."""
+
+    contexts: Sequence[Context]
+    names: list[str]
+    matrix: Any
+
+    @classmethod
+    def of(
+        cls, contexts: Sequence[Context], groups: Sequence[str], scorers: Mapping[str, Scorer]
+    ) -> "Design":
+        vectoriser = DictVectorizer()
+        matrix = vectoriser.fit_transform([*describe(contexts, groups, scorers), {"none": 0}])
+        return cls(contexts, vectoriser.feature_names_, matrix[:-1])
+
+    @property
+    def starts(self) -> np.ndarray:
+        return starts_of(np.array([len(context.candidates) for context in self.contexts], np.int64))
+
+    def subset(self, chosen: Iterable[int]) -> "Design":
+        starts, chosen = self.starts, list(chosen)
+        rows = np.concatenate([np.arange(starts[i], starts[i + 1]) for i in chosen])
+        return Design([self.contexts[i] for i in chosen], self.names, self.matrix[rows])
+
+    def present(self, groups: Sequence[str]) -> list[str]:
+        """The groups for which the data has something to go on."""
+        found = set(map(group_of, self.names))
+        if any(
+            (x.last("student").acts or x.progress is not None) and any(c.acts for c in x.candidates)
+            for x in self.contexts
+        ):
+            found.add("transitions")
+        if "da" not in found and "da" in groups:
+            found.discard("match")
+        return [group for group in groups if group in found]

@@ -1,0 +1,127 @@
+"""From features and gold orders to a stored model, and from that to scores."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+LEARNERS = ("maxent", "svm", "ranksvm", "boosted")
+STRENGTHS = (0.001, 0.004, 0.016, 0.064, 0.25)  # C, for MaxEnt; hinge loss wants a quarter of it
+MAX_PAIRS = 1000  # per context; past this, a seeded sample
+
+
+def _pairs(golds: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows of each better and worse candidate, and their context."""
+    found, start, rng = [], 0, np.random.default_rng(0)
+    for i, gold in enumerate(golds):
+        pairs = np.argwhere(gold[:, None] > gold) + start
+        pairs = rng.permutation(pairs)[:MAX_PAIRS] if len(pairs) > MAX_PAIRS else pairs
+        found.append(np.column_stack([pairs, np.full(len(pairs), i)]))
+        start += len(gold)
+    better, worse, owner = np.concatenate(found).T
+    return better, worse, owner
+
+
+def _linear(learner: str, gaps: Any, weights: np.ndarray, strength: float) -> np.ndarray:
+    if learner == "maxent":
+        model = LogisticRegression(C=strength, fit_intercept=False, solver="liblinear", tol=1e-3)
+    else:
+        model = LinearSVC(
+            C=strength / 4, loss="hinge", fit_intercept=False, tol=0.05, random_state=0
+        )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(
+            sparse.vstack([gaps, -gaps], "csr"),
+            np.repeat([1, 0], len(weights)),
+            np.tile(weights, 2),
+        )
+    return model.coef_[0]
+
+
+def _boosted(matrix: Any, golds: Sequence[np.ndarray]) -> str:
+    import lightgbm
+
+    rated = [gold[~np.isnan(gold)] for gold in golds]
+    labels = np.concatenate([rankdata(gold, "dense") - 1 for gold in rated])
+    settings = {
+        "objective": "lambdarank", "label_gain": list(range(labels.max() + 1)), "learning_rate": 0.04,
+        "num_leaves": 7, "min_data_in_leaf": min(20, len(labels) // 10 + 1), "feature_fraction": 0.5,
+        "lambda_l2": 1.0, "num_threads": 1, "seed": 0, "verbose": -1,
+    }  # fmt: skip
+    data = lightgbm.Dataset(
+        matrix[~np.isnan(np.concatenate(golds))], labels, group=[len(g) for g in rated if len(g)]
+    )
+    return lightgbm.train(settings, data, 250).model_to_string()
+
+
+def fit(
+    learner: str,
+    matrix: Any,
+    golds: Sequence[np.ndarray],
+    clusters: np.ndarray,
+    unscaled: np.ndarray,
+) -> dict[str, Any]:
+    """A linear learner's C is chosen by three folds of the training clusters.
+
+    The ranking SVM weighs every context equally, which makes its loss a bound on mean τ.
+    ``unscaled`` marks indicator columns, where standardising would blow up the rare ones.
+    """
+    if learner == "boosted":
+        return {"learner": learner, "trees": _boosted(matrix, golds)}
+    better, worse, owner = _pairs(golds)
+    gaps = matrix[better] - matrix[worse]
+    spread = np.sqrt(np.asarray(gaps.multiply(gaps).mean(0)).ravel())
+    scale = np.where(unscaled | (spread < 1e-9), 1.0, spread)
+    gaps = gaps @ sparse.diags(1 / scale)
+    weights = 1 / np.bincount(owner)[owner] if learner == "ranksvm" else np.ones(len(owner))
+    weights /= weights.mean()
+    folds = np.unique(clusters[owner], return_inverse=True)[1] % 3
+
+    def held_out(strength: float) -> float:
+        margins = np.empty(len(owner))
+        for test in (folds == fold for fold in range(folds.max() + 1)):
+            margins[test] = gaps[test] @ _linear(learner, gaps[~test], weights[~test], strength)
+        return float(weights @ np.tanh(4 * margins / (margins.std() + 1e-12)))  # a smooth accuracy
+
+    strength = max(STRENGTHS, key=held_out) if folds.max() else STRENGTHS[-1]
+    return {
+        "learner": learner,
+        "weights": _linear(learner, gaps, weights, strength) / scale,
+        "spread": spread,
+    }
+
+
+@lru_cache(8)
+def _booster(trees: str) -> Any:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=trees)
+
+
+def contributions(model: Mapping[str, Any], matrix: Any) -> np.ndarray:
+    """Candidates × features: what each feature adds to the raw score."""
+    if "trees" in model:
+        return _booster(model["trees"]).predict(matrix.toarray(), pred_contrib=True, num_threads=1)[
+            :, :-1
+        ]
+    return matrix.toarray() * model["weights"]
+
+
+def predict(model: Mapping[str, Any], matrix: Any, starts: np.ndarray) -> list[np.ndarray]:
+    """The pairwise learners' score is a count of wins, where an even pair is a win for neither."""
+    if "trees" in model and matrix.shape[0]:
+        raw = _booster(model["trees"]).predict(matrix, num_threads=1)
+    else:
+        raw = matrix @ model.get("weights", np.zeros(matrix.shape[1]))
+    scores = np.split(raw.round(10), starts[1:-1])
+    if model["learner"] in ("maxent", "svm"):
+        return [(own[:, None] > own).sum(1).astype(np.float64) for own in scores]
+    return scores

@@ -1,0 +1,200 @@
+"""The ranker, in scikit-learn's manner."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+import rankstats
+from fluency.errors import FluencyError, FluencyWarning, unknown
+from fluency.explanation import Explanation, Part
+from fluency.io import modelfile
+from fluency.ranking import learners, model
+from fluency.ranking.contexts import Context, census, orders, raters_of
+from fluency.ranking.features import Design, resolve
+from fluency.ranking.reading import read_contexts
+from fluency.ranking.tagger import ActTagger
+from fluency.scorers import DEFAULT, load_all, restore, stored
+
+
+def mean_tau(golds: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> np.ndarray:
+    """Each context's τ-b. Tying every candidate earns 0, not a pass."""
+    return np.nan_to_num(rankstats.mean_tau_b(golds, scores, nan_policy="omit").values)
+
+
+def ranks_of(scores: np.ndarray) -> np.ndarray:
+    """1 is best, and two candidates tied for second both rank 2.5."""
+    return rankdata(-scores)
+
+
+def _rated(context: Context, ratings: Sequence[float]) -> Context:
+    if len(ratings) != len(context.candidates):
+        raise FluencyError("y needs one rating for each candidate of each context")
+    pairs = zip(context.candidates, ratings, strict=True)
+    return replace(context, candidates=tuple(replace(c, ratings={"y": float(r)}) for c, r in pairs))
+
+
+class Ranker(BaseEstimator):
+    """Learns from rated candidates which question to ask next.
+
+    ``X`` is a file, a corpus's name, a data frame, or a list of contexts as dicts. ``learner``
+    is "maxent", "svm", "ranksvm" or "boosted". ``scorers`` give the fluency features,
+    ``rater`` learns from one rater alone, and ``tagger`` supplies the acts that turns lack.
+    """
+
+    def __init__(
+        self,
+        learner: str = "maxent",
+        *,
+        features: str | Sequence[str] = "standard",
+        scorers: Any = DEFAULT,
+        rater: str | None = None,
+        tagger: ActTagger | str | os.PathLike[str] | None = None,
+    ) -> None:
+        self.learner = learner
+        self.features = features
+        self.scorers = scorers
+        self.rater = rater
+        self.tagger = tagger
+
+    def _read(self, X: Any, y: Any = None) -> list[Context]:
+        contexts = read_contexts(X)
+        if y is not None:
+            if len(y) != len(contexts):
+                raise FluencyError("y needs one list of ratings for each context")
+            contexts = list(map(_rated, contexts, y))
+        return self.tagger_._fill(contexts) if self.tagger_ else contexts
+
+    def _prepare(self, X: Any, y: Any = None) -> tuple[Design, list[np.ndarray]]:
+        """Everything up to the learning. Only the contexts whose ratings give an order are kept."""
+        if self.learner not in learners.LEARNERS:
+            raise unknown("learner", str(self.learner), learners.LEARNERS)
+        wanted = resolve(self.features)
+        self.scorers_ = load_all(self.scorers) if "fluency" in wanted else {}
+        self.tagger_ = (
+            ActTagger.load(self.tagger)
+            if isinstance(self.tagger, str | os.PathLike)
+            else self.tagger
+        )
+        contexts = self._read(X, y)
+        if self.rater is not None and self.rater not in raters_of(contexts):
+            raise unknown("rater", str(self.rater), raters_of(contexts))
+        self.counts_ = census(contexts, self.rater)
+        golds = [context.gold(self.rater) for context in contexts]
+        kept = [i for i, gold in enumerate(golds) if orders(gold)]
+        if not kept:
+            raise FluencyError(
+                'no context has candidates with different ratings; add "ratings", or order by fluency with: fluency rank apply'
+            )
+        design = Design.of([contexts[i] for i in kept], wanted, self.scorers_)
+        self.features_ = design.present(wanted)
+        self.left_out_ = [group for group in wanted if group not in self.features_]
+        return design, [golds[i] for i in kept]
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """The ratings are the candidates' own, unless ``y`` gives a list for each context."""
+        design, golds = self._prepare(X, y)
+        self.model_ = model.train(design, golds, self.features_, self.learner)
+        return self
+
+    def _design(self, X: Any, y: Any = None) -> Design:
+        self._check_fitted()
+        design = Design.of(self._read(X, y), self.features_, self.scorers_)
+        known = set(self.model_["names"])
+        unseen = [n for n in design.names if n.startswith(("da:", "rf:", "pt:")) and n not in known]
+        if unseen:
+            warnings.warn(
+                f"{len(unseen)} tags were not seen in training and count for nothing, such as {unseen[0][4:]!r}",
+                FluencyWarning,
+                stacklevel=3,
+            )
+        return design
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "model_"):
+            raise NotFittedError("this ranker is not trained; call fit, or Ranker.load")
+
+    def predict(self, X: Any) -> list[np.ndarray]:
+        """Each context's scores, in its candidates' order. Higher is better."""
+        design = self._design(X)
+        return model.predict(self.model_, design) if design.contexts else []
+
+    def rank(self, X: Any) -> list[np.ndarray]:
+        """Each context's ranks: 1 is best, and tied candidates share their mean rank."""
+        return [ranks_of(scores) for scores in self.predict(X)]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Mean τ-b with the gold order, over the contexts that have one."""
+        design = self._design(X, y)
+        found = zip(
+            (x.gold(self.rater) for x in design.contexts),
+            model.predict(self.model_, design),
+            strict=True,
+        )
+        kept = [(gold, scores) for gold, scores in found if orders(gold)]
+        return float(mean_tau(*zip(*kept, strict=True)).mean()) if kept else np.nan
+
+    def explain(self, X: Any) -> list[list[Explanation]]:
+        """For each candidate, how far each feature moves it from its context's mean, largest first."""
+        design = self._design(X)
+        matrix, starts = model.matrix_for(self.model_, design), design.starts
+        explained: list[list[Explanation]] = []
+        for context, scores, start in zip(
+            design.contexts, learners.predict(self.model_, matrix, starts), starts, strict=False
+        ):
+            explained.append([])
+            if not len(scores):
+                continue
+            values = learners.contributions(self.model_, matrix[start : start + len(scores)])
+            for candidate, score, row in zip(
+                context.candidates, scores, values - values.mean(0), strict=True
+            ):
+                order = sorted(
+                    np.flatnonzero(np.abs(row) > 1e-9), key=np.abs(row).__getitem__, reverse=True
+                )
+                parts = (
+                    Part(self.model_["names"][i], float(row[i]), None, bool(row[i] < 0))
+                    for i in order
+                )
+                explained[-1].append(Explanation(candidate.text, float(score), tuple(parts)))
+        return explained
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a self-contained file, with the scorers and the tagger. It holds no code."""
+        self._check_fitted()
+        state = {
+            "model": self.model_,
+            "features": self.features_,
+            "left_out": self.left_out_,
+            "counts": self.counts_,
+            "rater": self.rater,
+            "scorers": {name: stored(scorer) for name, scorer in self.scorers_.items()},
+            "tagger": self.tagger_.model_ if self.tagger_ else None,
+        }
+        modelfile.write(path, "ranker", state)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        state = modelfile.read(path, "ranker")
+        scorers = {name: restore(item) for name, item in state["scorers"].items()}
+        tagger = ActTagger._restore(state["tagger"]) if state["tagger"] else None
+        self = cls(
+            state["model"]["learner"],
+            features=resolve(state["features"]),
+            scorers=scorers,
+            rater=state["rater"],
+            tagger=tagger,
+        )
+        self.model_, self.features_, self.left_out_ = (
+            state["model"],
+            state["features"],
+            state["left_out"],
+        )
+        self.counts_, self.scorers_, self.tagger_ = state["counts"], scorers, tagger
+        return self

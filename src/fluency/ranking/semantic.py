@@ -1,0 +1,87 @@
+"""Features that need the neural extra. Each function gives a dict per candidate."""
+
+import numpy as np
+import torch
+
+from fluency.questions import sentences
+from fluency.ranking.contexts import Context
+from fluency.scorers.embedding import embed, shared
+from fluency.text import tidy, words
+
+READER = "distilbert/distilbert-base-cased-distilled-squad"
+WINDOW = 450  # characters of the passage on each side of the answer
+LONGEST_ANSWER = 50  # tokens
+
+
+def semantic(context: Context) -> list[dict[str, float]]:
+    """Each candidate's cosine with the texts around it, and with its rivals."""
+    answer = tidy(context.answer)
+    others = {
+        "the passage": context.passage,
+        "the answer": answer,
+        "the answer's sentence": next(
+            (s for s in sentences(tidy(context.passage)) if answer in s), ""
+        )
+        if answer
+        else "",
+        "the goal": context.goal,
+        "the student's turn": context.last("student").text,
+        "the tutor's turn": context.last("tutor").text,
+    }
+    others = {name: text for name, text in others.items() if text}
+    vectors = embed(
+        [tidy(text) for text in [*(c.text for c in context.candidates), *others.values()]]
+    )
+    own, around = np.split(vectors, [len(context.candidates)])
+    rivals = (own @ own.sum(0) - 1) / max(len(own) - 1, 1)
+    return [
+        {
+            "close to its rivals": rival,
+            **{f"close to {name}": value for name, value in zip(others, row, strict=True)},
+        }
+        for row, rival in zip((own @ around.T).tolist(), rivals.tolist(), strict=True)
+    ]
+
+
+@torch.inference_mode()
+def answered(context: Context) -> list[dict[str, float]]:
+    """Whether an extractive reader, given the question, picks the intended answer from the passage."""
+    passage, answer = tidy(context.passage), tidy(context.answer)
+    if not (passage and words(answer)):
+        return [{} for _ in context.candidates]
+    at = max(passage.lower().find(answer.lower()), 0)
+    passage = passage[max(at - WINDOW, 0) : at + len(answer) + WINDOW]
+    network, tokenizer = shared("AutoModelForQuestionAnswering", READER)
+    wanted, found = set(words(answer)), []
+    for candidate in context.candidates:
+        given = tokenizer(
+            tidy(candidate.text)[:300] or "?",
+            passage,
+            truncation=True,
+            max_length=512,
+            return_offsets_mapping=True,
+        )
+        output = network(input_ids=torch.tensor([given["input_ids"]], device=network.device))
+        inside = [i for i, part in enumerate(given.sequence_ids()) if part == 1]
+        start, end = (
+            x[0, inside].cpu().double().numpy() for x in (output.start_logits, output.end_logits)
+        )
+        width = np.arange(len(inside)) - np.arange(len(inside))[:, None] + 1
+        logits = np.where((width > 0) & (width <= LONGEST_ANSWER), start[:, None] + end, -np.inf)
+        top = np.argsort(-logits, axis=None)[:30]
+        chances = np.exp(logits.flat[top] - np.logaddexp.reduce(logits, None))
+        offsets = [given["offset_mapping"][i] for i in inside]
+        spans = [
+            set(words(passage[offsets[i][0] : offsets[j][1]]))
+            for i, j in zip(*np.divmod(top, len(inside)), strict=True)
+        ]
+        f1 = np.array([2 * len(span & wanted) / (len(span) + len(wanted)) for span in spans])
+        found.append(
+            {
+                "the reader's answer matches": f1[0],
+                "expected match": chances @ f1,
+                "log of expected match": np.log(chances @ f1 + 1e-3),
+                "the reader's confidence": logits.max() / 10,
+            }
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Making pairs, comparing measures, and checking the comparison for confounds."""

@@ -1,0 +1,96 @@
+import pickle
+
+import numpy as np
+import pytest
+from support import needs, needs_neural
+
+import fluency
+
+pytestmark = needs_neural
+TEXTS = ["What is the force on the ball?", "What is the force?", "What is", "Why", "Who is Zyxqul?"]
+TEXTS += [f"How far does cart {i} roll in {i * 7} seconds?" for i in range(60)]
+
+
+@needs("minicons", "dev")
+def test_lm_equals_minicons():
+    from minicons.scorer import IncrementalLMScorer
+
+    peer, ours = IncrementalLMScorer("distilbert/distilgpt2", "cpu"), fluency.load("lm")
+    options = {"reduction": lambda x: x.sum().item(), "bos_token": True}
+    np.testing.assert_allclose(ours.score(TEXTS), peer.sequence_score(TEXTS, **options), atol=1e-3)
+    assert ours._shareable
+    contexts = ["A ball is thrown.", "Look."]
+    expected = peer.conditional_score(contexts, TEXTS[:2], **options)
+    np.testing.assert_allclose(ours.score(TEXTS[:2], context=contexts), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("metric", ["original", "within_word_l2r"])
+def test_mlm_equals_its_definition(mlm_model, metric):
+    import torch
+
+    scorer = fluency.load("mlm", model=mlm_model, within_word=metric != "original")
+    model, tokenizer = scorer._loaded
+    given, expected = tokenizer(TEXTS[4]), 0
+    ids, words = given["input_ids"], given.word_ids()
+    for i in range(1, len(ids) - 1):
+        hidden = [
+            j == i or (metric != "original" and j > i and w == words[i])
+            for j, w in enumerate(words)
+        ]
+        masked = torch.where(torch.tensor(hidden), tokenizer.mask_token_id, torch.tensor(ids))
+        expected += model(masked[None]).logits[0, i].log_softmax(0)[ids[i]].item()
+    assert scorer.score(TEXTS[:5])[4] == pytest.approx(expected, abs=1e-3)
+
+
+SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 50257}
+WIDE = {"intermediate_size": 32, "num_key_value_heads": 2}
+
+
+@pytest.mark.parametrize(
+    ("kind", "config", "shareable"),
+    [
+        ("llama", WIDE, 1024),
+        ("mistral", {**WIDE, "sliding_window": 6}, 6),
+        ("bloom", {}, 0),  # ALiBi
+        ("granite", {**WIDE, "logits_scaling": 4.0}, 0),
+    ],
+)
+def test_a_loaded_model_of_any_kind(lm_model, kind, config, shareable):
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(kind, **SMALL, **config, initializer_range=0.2)
+    model, tokenizer = (
+        AutoModelForCausalLM.from_config(config),
+        AutoTokenizer.from_pretrained(lm_model),
+    )
+    scorer = fluency.load("lm", model=model, tokenizer=tokenizer)
+    scores = scorer.score(TEXTS[:8])
+    assert scorer._shareable == shareable and model.training
+    for text, score in zip(TEXTS, scores, strict=False):
+        ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(text)["input_ids"]]])
+        assert score == pytest.approx(
+            -model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), abs=1e-3
+        )
+    np.testing.assert_allclose(
+        pickle.loads(pickle.dumps(scorer)).score(TEXTS[:8]), scores, atol=1e-3
+    )
+
+
+def test_lower_precision_is_close(lm_model):
+    exact, rough = (
+        fluency.load("lm", model=lm_model, precision=p).score(TEXTS)
+        for p in ("float32", "bfloat16")
+    )
+    assert 0 < np.abs(rough / exact - 1).max() < 0.02
+
+
+def test_the_wrong_kind_of_model_is_named(lm_model, mlm_model, tmp_path):
+    for spec, message in (
+        (f"lm:model={mlm_model}", "use mlm"),
+        (f"mlm:model={lm_model}", "cannot load"),
+        (f"lm:model={tmp_path}", "cannot load"),
+    ):
+        with pytest.raises(fluency.FluencyError, match=message):
+            fluency.score(["Why?"], spec)

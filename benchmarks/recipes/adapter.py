@@ -1,7 +1,6 @@
-"""Train the adapter behind `neural`: python adapter.py EXAMPLES.jsonl OUT
+"""Train the adapter behind `neural`: python adapter.py EXAMPLES.jsonl
 
-One pass over the examples, with a checkpoint beside OUT that a second run resumes from.
-The frozen weights are held in bfloat16, which halves the time on a processor that has it.
+One pass over the examples, with a checkpoint beside them that a second run resumes from.
 """
 
 import json
@@ -18,18 +17,17 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import softplus
 
 from fluency.io import corpora, modelfile
+from fluency.scorer import training_record
 from fluency.scorers.encoder import Encoder
-from fluency.text import tidy
+from fluency.text import fingerprints, tidy
 
-BASE, LAYERS, FROZEN, RANK, RATE, TOKENS = "FacebookAI/roberta-base", 12, 2, 16, 5e-4, 400
+BASE, LAYERS, FROZEN, RANK, RATE, TOKENS = "FacebookAI/roberta-base", 12, 3, 16, 5e-4, 400
 torch.manual_seed(0)
 heads = {"token": np.append(np.zeros(768), -3), "text": np.append(np.zeros(1536), [1, 0.5])}
 model = {"base": BASE, "layers": LAYERS, "adapter": {}, "heads": heads}
 encoder = Encoder(model)
 adapter = {}
 for name, layer in encoder.network.named_modules():
-    if isinstance(layer, torch.nn.Linear):
-        layer.bfloat16()
     if isinstance(layer, torch.nn.Linear) and int(name.split(".")[2]) >= FROZEN:
         up, down = (
             torch.zeros(layer.out_features, RANK),
@@ -37,7 +35,6 @@ for name, layer in encoder.network.named_modules():
         )
         adapter[name] = up, down
         layer.register_forward_hook(lambda _, x, y, up=up, down=down: y.add_(x[0] @ down.T @ up.T))
-encoder.network.forward = torch.autocast("cpu", torch.bfloat16)(encoder.network.forward)
 weights = [
     w.requires_grad_()
     for w in (*encoder.heads.values(), *(w for pair in adapter.values() for w in pair))
@@ -54,16 +51,18 @@ def faults(good, bad):
     return labels
 
 
-groups = []
+groups, seen = [], []
 for line in Path(sys.argv[1]).read_text().splitlines():
     texts, targets, kinds = zip(*json.loads(line), strict=True)
     ids = [row[:48] for row in encoder.tokenise(texts)["input_ids"]]
+    seen += [text for text, kind in zip(texts, kinds, strict=True) if kind in ("good", "rated")]
     clean = kinds[0] in ("good", "statement")
     labels = [
         faults(ids[0], row) if clean and kind != "shuffled" else None
         for row, kind in zip(ids, kinds, strict=True)
     ]
     groups.append(list(zip(ids, targets, labels, strict=True)))
+model |= training_record(fingerprints(seen))
 batches, batch = [], []
 for group in sorted(groups, key=lambda group: max(len(row[0]) for row in group)):
     batch.append(group)
@@ -73,7 +72,7 @@ for group in sorted(groups, key=lambda group: max(len(row[0]) for row in group))
 Random(0).shuffle(batches)
 dev = list(corpora.rows("query-wellformedness/dev"))[:500]
 
-checkpoint, first = Path(sys.argv[2] + ".checkpoint"), 0
+checkpoint, first = Path(sys.argv[1] + ".checkpoint"), 0
 if checkpoint.exists():
     first, values, state = torch.load(checkpoint)
     optimiser.load_state_dict(state)
@@ -102,13 +101,14 @@ for step in range(first + 1, len(batches) + 1):
     (loss / 24).backward()
     torch.nn.utils.clip_grad_norm_(weights, 2.0)
     optimiser.step()
-    if step in (20, 100) or step % 350 == 0 or step == len(batches):
+    if step == 20 or step % 300 == 0 or step == len(batches):
         torch.save((step, [w.detach() for w in weights], optimiser.state_dict()), checkpoint)
         model["adapter"] = {
             name: [w.detach().half().numpy() for w in pair] for name, pair in adapter.items()
         }
         model["heads"] = {name: w.detach().numpy() for name, w in encoder.heads.items()}
-        modelfile.write(sys.argv[2], "adapter", model)
+        stored = {"name": "neural", "settings": {}, "model": model}
+        modelfile.write(modelfile.DATA / "neural.fluency", "scorer", stored)
         elapsed = time.time() - started
         rho = spearmanr(
             encoder.run([tidy(row["text"]) for row in dev])[0], [row["rating"] for row in dev]

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import torch
 
 import fluency
 from fluency.grammar.trees import tokenise
@@ -23,10 +22,6 @@ texts = dict.fromkeys(prepared(text) for line in lines for text, _, _ in json.lo
 texts = [text for text in texts if text and text not in done]
 
 encoder = fluency.load("neural")._encoder
-for layer in encoder.network.modules():
-    if isinstance(layer, torch.nn.Linear):
-        layer.bfloat16()
-encoder.network.forward = torch.autocast("cpu", torch.bfloat16)(encoder.network.forward)
 for start in range(0, len(texts), 2000):
     batch = texts[start : start + 2000]
     logits, faults, _ = encoder.run(batch)

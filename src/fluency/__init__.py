@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from fluency.io.transcripts import extract
     from fluency.ranking.ranker import Ranker
     from fluency.report.views import render
+    from fluency.reward.audit import audit
+    from fluency.reward.learner import Paraphraser
+    from fluency.reward.reward import ParaphraseReward
     from fluency.scorer import Scorer
     from fluency.scorers import load, score
     from fluency.study.comparison import compare
@@ -20,8 +23,11 @@ __all__ = [
     "Explanation",
     "FluencyError",
     "FluencyWarning",
+    "ParaphraseReward",
+    "Paraphraser",
     "Ranker",
     "Scorer",
+    "audit",
     "compare",
     "evaluate",
     "extract",
@@ -37,8 +43,11 @@ _HOMES = {
     "Explanation": "explanation",
     "FluencyError": "errors",
     "FluencyWarning": "errors",
+    "ParaphraseReward": "reward.reward",
+    "Paraphraser": "reward.learner",
     "Ranker": "ranking.ranker",
     "Scorer": "scorer",
+    "audit": "reward.audit",
     "compare": "study.comparison",
     "evaluate": "study.evaluation",
     "extract": "io.transcripts",

@@ -48,6 +48,7 @@ class Scorer:
     _choices: ClassVar[Mapping[str, Sequence[str]]] = {}
     _training_options: ClassVar[tuple[str, ...]] = ()  # fixed once the model is built
     _batch_size: ClassVar[int] = 32_768
+    _uses_all_cores: ClassVar[bool] = False  # if so, worker processes would not help
 
     def __init__(self, **options: Any) -> None:
         self._settings = {**self.defaults, **self._checked(options)}

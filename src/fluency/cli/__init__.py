@@ -23,6 +23,8 @@ COMMANDS = {
     "evaluate": "correlate measures with people's ratings",
     "grid": "separate the effect of the model from that of its corpus",
     "rank": "train, apply and evaluate a ranker of candidate questions",
+    "paraphrase": "rewrite a question, and show the moves",
+    "audit": "see how often cheats beat people's rewrites under a reward",
     "stats": "run a statistical test on columns of a table",
     "corpora": "list or fetch the public corpora",
 }

@@ -1,4 +1,5 @@
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from fluency.cli import common
+from fluency.io.corpora import is_corpus
+from fluency.io.reader import Source
 from fluency.io.table import Row
 from fluency.io.texts import open_texts
 from fluency.scorers import DEFAULT, load
@@ -15,7 +18,10 @@ from fluency.streaming import score_columns, scored_batches
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "input", nargs="?", default="-", help="a file, a corpus's name, or - for standard input"
+        "input",
+        nargs="?",
+        default="-",
+        help="a file, a folder of shards, a corpus's name, or - for standard input",
     )
     common.add_scorers(parser, f"a scorer; may be repeated (default: {DEFAULT})")
     parser.add_argument(
@@ -25,11 +31,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep-blank", action="store_true", help="score blank lines too, to keep line numbers"
     )
+    parser.add_argument(
+        "--jobs",
+        type=common.count,
+        metavar="N",
+        help="worker processes (default: all cores, where that helps)",
+    )
+    parser.add_argument(
+        "--ray",
+        nargs="?",
+        const="local",
+        metavar="ADDRESS",
+        help="score shards on this Ray cluster, or on a new local one",
+    )
     common.add_reading(parser)
+
+
+def _sharded(args: argparse.Namespace, source: Source) -> None:
+    from fluency import cluster, shards
+
+    scorers = [load(spec) for spec in args.scorer or [DEFAULT]]
+
+    def work(tasks: list[shards.Task]) -> None:
+        if args.ray:
+            return cluster.run(tasks, scorers, args.ray, args.jobs)
+        for task in tasks:
+            shards.score_shard(task, scorers, args.jobs)
+
+    shards.score_shards(source, args.output, args.column, work)
 
 
 def run(args: argparse.Namespace) -> None:
     source = replace(common.source(args, args.input), keep_blank=args.keep_blank, report_blank=True)
+    if args.ray or (os.path.isdir(args.input) and not is_corpus(args.input)):
+        return _sharded(args, source)
     table, column = open_texts(source, args.column)
     scorers = score_columns(table, [load(spec) for spec in args.scorer or [DEFAULT]])
     progress = Progress(
@@ -45,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
 
     def batches() -> Iterator[list[Row]]:
         task, rows = progress.add_task("", total=None, rows=0), 0
-        for batch in scored_batches(table, column, scorers):
+        for batch in scored_batches(table, column, scorers, args.jobs):
             rows += len(batch)
             share = table.done()
             progress.update(task, total=None if share is None else 1, completed=share, rows=rows)

@@ -46,10 +46,14 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 
 def write(
-    path: str | os.PathLike[str], columns: Sequence[str], batches: Batches, schema: Any = None
+    path: str | os.PathLike[str],
+    columns: Sequence[str],
+    batches: Batches,
+    schema: Any = None,
+    format: str | None = None,
 ) -> None:
     """Write in the format that the path's ending names. ``schema`` keeps Parquet columns' types."""
-    format = format_of(path)
+    format = format or format_of(path)
     with replacing(path) as temporary:
         if format == "parquet":
             _parquet(temporary, columns, _fixed(columns, batches), schema)

@@ -16,6 +16,7 @@ _REPORTS = {  # a result's class -> the module and function that lay it out
     "Comparison": ("studies", "comparison"),
     "Evaluation": ("studies", "evaluation"),
     "Grid": ("studies", "grid"),
+    "Audit": ("audits", "audit"),
     "Ablation": ("rankings", "ablation"),
     "Reliability": ("rankings", "reliability"),
     "RaterModels": ("rankings", "rater_models"),

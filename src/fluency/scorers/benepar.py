@@ -88,6 +88,7 @@ class Benepar(LogProbScorer):
     defaults = {"model": None, **LogProbScorer.defaults}
     _training_options = ("model",)
     _batch_size = 16
+    _uses_all_cores = True
 
     def _check(self) -> None:
         require("benepar", "torch", "benepar")

@@ -13,6 +13,7 @@ class Neural(Learned):
 
     name = "neural"
     defaults = {**Learned.defaults, "device": "auto", "base": None}
+    _uses_all_cores = True
 
     def _check(self) -> None:
         require("neural", "torch", "transformers")

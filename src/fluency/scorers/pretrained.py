@@ -36,6 +36,7 @@ class Pretrained(LogProbScorer):
     _choices = {**LogProbScorer._choices, "precision": ("float32", "bfloat16")}
     _training_options = ("model", "tokenizer")
     _batch_size = 2048
+    _uses_all_cores = True
     _auto_class: ClassVar[str]
     _given: tuple[Any, Any] | None = None  # a model and tokenizer that the caller loaded
 

@@ -1,0 +1,28 @@
+import argparse
+
+from fluency.cli import common
+from fluency.reward.audit import audit
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "pairs", help="a file or a corpus's name: better is a person's rewrite of worse"
+    )
+    parser.add_argument(
+        "--reward",
+        action="append",
+        default=[],
+        metavar="SPEC",
+        help="audit the paraphrase reward built on this scorer; may be repeated (default: fast)",
+    )
+    common.add_scorers(parser, "audit this scorer's bare score; may be repeated")
+    parser.add_argument("--seed", type=common.seed, default=0)
+    common.add_views(parser)
+    common.add_reading(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    common.show(
+        args,
+        audit(common.source(args, args.pairs), args.reward, scorers=args.scorer, rng=args.seed),
+    )

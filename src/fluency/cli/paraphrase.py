@@ -1,0 +1,58 @@
+import argparse
+import os
+
+from fluency.cli import common
+from fluency.errors import FluencyError
+from fluency.io.texts import open_texts, read_corpus
+from fluency.reward.learner import Paraphraser
+from fluency.scorers import DEFAULT
+from fluency.streaming import unused
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input", nargs="?", help="a question in quotes, a file, a corpus's name, or -"
+    )
+    parser.add_argument(
+        "--scorer",
+        "-s",
+        default=DEFAULT,
+        metavar="SPEC",
+        help=f"the reward's scorer (default: {DEFAULT})",
+    )
+    policy = parser.add_mutually_exclusive_group()
+    policy.add_argument("--train", metavar="FILE", help="first learn a policy on these questions")
+    policy.add_argument("--model", metavar="FILE", help="a saved policy (default: the shipped one)")
+    parser.add_argument("--save", metavar="FILE", help="write the policy")
+    parser.add_argument("--seed", type=common.seed, default=0)
+    parser.add_argument("--column", metavar="NAME", help="the column of questions")
+    common.add_output(parser)
+    common.add_reading(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.input is None and not (args.train and args.save):
+        raise FluencyError("give a question or a file to rewrite, or --train with --save")
+    learner = Paraphraser.load(args.model, args.scorer) if args.model else Paraphraser(args.scorer)
+    if args.train:
+        learner.fit(read_corpus(common.source(args, args.train), args.column), rng=args.seed)
+    if args.save:
+        learner.save(args.save)
+    if args.input is None:
+        return
+    a_file = os.path.exists(args.input) or os.path.splitext(args.input)[1][1:].isalpha()
+    if " " in args.input and not a_file:
+        table, column = open_texts([args.input])
+    else:
+        table, column = open_texts(common.source(args, args.input), args.column)
+    added = [unused(name, table.columns) for name in ("rewrite", "moves", "reward")]
+    batches = (
+        [
+            {**row, **dict(zip(added, (r.text, ", ".join(r.moves), r.reward), strict=True))}
+            for (_, row), r in zip(
+                batch, learner.paraphrase(table.cells(column, batch)), strict=True
+            )
+        ]
+        for batch in table.batches(1024)
+    )
+    common.emit(args.output, [*table.columns, *added], batches, schema=table.schema)

@@ -1,0 +1,158 @@
+"""Wilson's learner: a policy that learns from the reward which move to try."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple, Self
+
+from fluency.errors import FluencyError
+from fluency.grammar.sentence import Sentence
+from fluency.io import modelfile
+from fluency.records import Record
+from fluency.reward.moves import MOVES
+from fluency.reward.reward import MAX_CHARACTERS, ParaphraseReward
+from fluency.reward.wording import LIGHT
+from fluency.scorer import as_texts
+from fluency.scorers import DEFAULT, ScorerLike
+from fluency.scorers.pcfg import sentences_of
+from fluency.text import is_blank
+
+STEPS, TRIES = 3, 4
+_MARGIN = 0.02  # a move that gains less is not worth making
+
+
+@dataclass(frozen=True)
+class Rewrite(Record):
+    """With no move worth making, ``text`` is the source and ``reward`` is 0."""
+
+    source: str
+    text: str
+    moves: tuple[str, ...]
+    reward: float
+
+
+class _Option(NamedTuple):
+    text: str
+    move: str
+    features: list[str]
+
+
+def _options(s: Sentence) -> list[_Option]:
+    """Every move that applies, described by the words and tags round it."""
+    tags = ["^", *s.tags, "$"]
+    shapes = ["^", *(w if w in LIGHT else tag for w, tag in zip(s.lower, s.tags, strict=True)), "$"]
+    found = {}
+    for name, move in MOVES.items():
+        for start, end, new in move(s):
+            words = s.spliced(start, end, *new)
+            if not words or words == s.words:
+                continue
+            put = new[0] if new and new[0] in LIGHT else ""
+            first, before, after = shapes[start + 1], shapes[start], shapes[end + 1]
+            facts = [
+                "", f"size {min(end - start, 8)}", f"put {put} for {first}", f"put {put} after {before}",
+                f"put {put} before {after}", f"{before} _ {after}", f"{tags[start]} {tags[start + 1]} {tags[end + 1]}",
+                f"last {tags[end]}", f"parallel {tags[start + 1] == tags[end + 1]} {first == after}",
+                f"restart {start == 0} {tags[end + 1]}",
+            ]  # fmt: skip
+            text = s.render(words, "?")
+            text = text[0].upper() + text[1:]
+            found[text] = _Option(
+                text, name.replace("_", " "), [f"{name}: {fact}" for fact in facts]
+            )
+    return list(found.values())
+
+
+class Paraphraser:
+    """Rewrites a question in up to three moves.
+
+    At each step the policy picks the four moves that it expects most from, and the best of
+    them is kept if the reward rises. A new object has the shipped policy; ``fit`` learns another.
+    """
+
+    def __init__(self, reward: ParaphraseReward | ScorerLike = DEFAULT) -> None:
+        self._reward = reward if isinstance(reward, ParaphraseReward) else ParaphraseReward(reward)
+        self._weights: dict[str, float] = modelfile.read(
+            modelfile.DATA / "policy.fluency", "policy"
+        )["weights"]
+
+    def paraphrase(self, questions: Iterable[str]) -> list[Rewrite]:
+        return self._play(as_texts(questions, "questions"), Random(0), 0, None)
+
+    def fit(self, questions: Iterable[str], *, rounds: int = 3, rng: int = 0) -> Self:
+        """Play, exploring less each round, and regress each move's gain on its description."""
+        from sklearn.feature_extraction import DictVectorizer
+        from sklearn.linear_model import Ridge
+
+        sources, random = as_texts(questions, "questions"), Random(rng)
+        tried: list[tuple[list[str], float]] = []
+        for done in range(rounds):
+            self._play(sources, random, 0.1 / done if done else 1e6, tried)
+            if not tried:
+                raise FluencyError("no move applies to these texts; train on English questions")
+            encoder = DictVectorizer()
+            x = encoder.fit_transform([dict.fromkeys(features, 1) for features, _ in tried])
+            fitted = Ridge(5.0, fit_intercept=False).fit(x, [gain for _, gain in tried]).coef_
+            self._weights = {
+                name: round(weight, 3)
+                for name, weight in zip(encoder.feature_names_, fitted.tolist(), strict=True)
+                if abs(weight) > 0.003
+            }
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the policy. The reward is chosen again on loading."""
+        modelfile.write(path, "policy", {"weights": self._weights})
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], reward: ParaphraseReward | ScorerLike = DEFAULT
+    ) -> Self:
+        self = cls(reward)
+        self._weights = modelfile.read(path, "policy")["weights"]
+        return self
+
+    def _play(
+        self,
+        sources: list[str],
+        rng: Random,
+        noise: float,
+        tried: list[tuple[list[str], float]] | None,
+    ) -> list[Rewrite]:
+        for i, source in enumerate(sources):
+            if len(source) > MAX_CHARACTERS:
+                raise FluencyError(
+                    f"question {i + 1} is over {MAX_CHARACTERS:,} characters; give one question at a time"
+                )
+
+        def promise(option: _Option) -> float:
+            return sum(self._weights.get(f, 0.0) for f in option.features) + rng.gauss(
+                0, noise + 1e-9 * (not self._weights)
+            )
+
+        states = [Rewrite(source, source, (), 0.0) for source in sources]
+        for start in range(0, len(states), 256):
+            active = [
+                i for i in range(len(states))[start : start + 256] if not is_blank(sources[i])
+            ]
+            for _ in range(STEPS):
+                parsed = zip(active, sentences_of([states[i].text for i in active]), strict=True)
+                picks = [
+                    (i, o) for i, s in parsed for o in sorted(_options(s), key=promise)[-TRIES:]
+                ]
+                rewards = self._reward.score(
+                    [sources[i] for i, _ in picks], [o.text for _, o in picks]
+                )
+                better: dict[int, Rewrite] = {}
+                for (i, option), reward in zip(picks, rewards.tolist(), strict=True):
+                    if tried is not None:
+                        tried.append((option.features, reward - states[i].reward))
+                    if reward > (better[i].reward if i in better else states[i].reward + _MARGIN):
+                        better[i] = Rewrite(
+                            sources[i], option.text, (*states[i].moves, option.move), reward
+                        )
+                active = list(better)
+                for i, state in better.items():
+                    states[i] = state
+        return states

@@ -1,0 +1,170 @@
+"""The reward: fluency, paid only while the meaning is kept and the source is not copied."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from fluency.errors import FluencyError, require, unknown
+from fluency.io.texts import read_corpus
+from fluency.reward.meaning import Match
+from fluency.reward.wording import Wording
+from fluency.scorer import as_texts
+from fluency.scorers import DEFAULT, ScorerLike, load
+from fluency.scorers.learned import Learned
+from fluency.text import is_blank
+
+MAX_CHARACTERS = 1000
+MEANINGS = ("auto", "words", "sentences")
+_KEPT_SOURCES = 4096
+
+
+class ParaphraseReward:
+    """A number from 0 to 1 for each rewrite of a source question.
+
+    ``meaning`` is judged by shared "words", which needs no download, or also by a model of
+    "sentences". "auto" takes the second for the scorers ``neural``, ``lm`` and ``mlm``.
+    The object is also a reward function for TRL, which finds the sources in the data
+    set's column ``source_column``.
+    """
+
+    def __init__(
+        self, scorer: ScorerLike = DEFAULT, *, meaning: str = "auto", source_column: str = "source"
+    ) -> None:
+        if meaning not in MEANINGS:
+            raise unknown("meaning", str(meaning), MEANINGS)
+        self._scorer = load(scorer)
+        if meaning == "auto":
+            meaning = "sentences" if self._scorer.name in ("neural", "lm", "mlm") else "words"
+        if meaning == "sentences":
+            require("neural", "torch", "transformers")
+        self._meaning, self._column = meaning, source_column
+        self._vectors: dict[str, np.ndarray] = {}
+        self.__name__ = "paraphrase_reward"
+
+    @property
+    def signature(self) -> str:
+        return f"reward|meaning={self._meaning}|{self._scorer.signature}"
+
+    def score(self, sources: Iterable[str] | str, candidates: Iterable[str]) -> np.ndarray:
+        """One reward per candidate. A single source stands for all of them."""
+        return self.parts(sources, candidates)["reward"]
+
+    def parts(
+        self, sources: Iterable[str] | str, candidates: Iterable[str]
+    ) -> dict[str, np.ndarray]:
+        """``reward``, and the factors that it is the product of.
+
+        A candidate that is blank or over the length limit gets 0 for each, and no error:
+        a learner must be free to write anything.
+        """
+        texts = as_texts(candidates, "candidates")
+        origins = (
+            [sources] * len(texts) if isinstance(sources, str) else as_texts(sources, "sources")
+        )
+        if len(origins) != len(texts):
+            raise FluencyError(
+                f"there are {len(origins)} sources and {len(texts)} candidates; give one source for each"
+            )
+        for i, source in enumerate(origins):
+            if len(source) > MAX_CHARACTERS:
+                raise FluencyError(
+                    f"sources[{i}] is over {MAX_CHARACTERS:,} characters; give the question alone"
+                )
+        found = np.zeros((len(texts), 4))
+        usable = [
+            i for i, text in enumerate(texts) if len(text) <= MAX_CHARACTERS and not is_blank(text)
+        ]
+        for start in range(0, len(usable), _KEPT_SOURCES):
+            batch = usable[start : start + _KEPT_SOURCES]
+            found[batch] = self._factors([origins[i] for i in batch], [texts[i] for i in batch])
+        names = ("fluency", "meaning", "novelty", "economy")
+        return {"reward": found.prod(1), **dict(zip(names, found.T, strict=True))}
+
+    def __call__(
+        self, *, completions: Sequence[Any], prompts: Sequence[Any] | None = None, **columns: Any
+    ) -> list[float]:
+        """TRL's form. Without the source column, a source is its prompt's last user message."""
+        sources = columns.get(self._column, prompts if self._column == "source" else None)
+        if sources is None:
+            raise FluencyError(
+                f"the data set has no column {self._column!r}; add it, with the source questions"
+            )
+        parts = self.parts(
+            [_said(source, "user") for source in sources],
+            [_said(c, "assistant") for c in completions],
+        )
+        if callable(log := columns.get("log_metric")) and len(completions):
+            for name in list(parts)[1:]:
+                log(f"{self.__name__}/{name}", float(parts[name].mean()))
+        return parts["reward"].tolist()
+
+    def _factors(self, sources: list[str], texts: list[str]) -> np.ndarray:
+        read = {text: Wording(text) for text in dict.fromkeys(texts)}
+        matches = [Match(_source(s), read[t]) for s, t in zip(sources, texts, strict=True)]
+        meaning = np.array([match.overlap() for match in matches])
+        if self._meaning == "sentences":
+            alike = np.clip((self._cosines(matches) - 0.4) / 0.55, 0, 1)
+            meaning = alike * (0.3 * alike + 0.7 * meaning)
+        meaning *= [
+            m.facts() * m.order() * bool(m.source.words and m.candidate.words) for m in matches
+        ]
+        fluency = dict(zip(read, self._fluency(list(read.values())), strict=True))
+        others = [(match.novelty(), match.economy()) for match in matches]
+        return np.column_stack([[fluency[text] for text in texts], meaning, others])
+
+    def _fluency(self, read: list[Wording]) -> np.ndarray:
+        scores = self._scorer.score([text.text[:MAX_CHARACTERS] for text in read])
+        if isinstance(self._scorer, Learned):
+            return scores
+        line, spread = self._usual
+        expected = np.polyval(line, [len(text.text.split()) for text in read])
+        return np.clip(0.5 + np.arctan((scores - expected) / spread + 1) / np.pi, 0, 1)
+
+    @cached_property
+    def _usual(self) -> tuple[np.ndarray, float]:
+        """What the scorer gives good questions, as a line in their length, and the spread round it."""
+        questions = read_corpus("starter")[::3]
+        scores = self._scorer.score(questions)
+        lengths = np.array([len(question.split()) for question in questions])[np.isfinite(scores)]
+        scores = scores[np.isfinite(scores)]
+        if len(scores) < 10:
+            return np.zeros(2), 1.0
+        line = np.polyfit(lengths, scores, 1)
+        return line, float(np.std(scores - np.polyval(line, lengths))) + 1e-6
+
+    def _cosines(self, matches: list[Match]) -> np.ndarray:
+        from fluency.scorers.embedding import embed
+
+        def meant(text: Wording) -> str:
+            return " ".join(text.words[text.meant * text.restarts :]) + "?"
+
+        sources, texts = [meant(m.source) for m in matches], [meant(m.candidate) for m in matches]
+        if len(self._vectors) > _KEPT_SOURCES:
+            self._vectors = {s: self._vectors[s] for s in sources if s in self._vectors}
+        new = [text for text in dict.fromkeys(sources + texts) if text not in self._vectors]
+        vectors = {**self._vectors, **dict(zip(new, embed(new) if new else [], strict=True))}
+        self._vectors |= {source: vectors[source] for source in sources}
+        return np.array([vectors[s] @ vectors[t] for s, t in zip(sources, texts, strict=True)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_vectors": {}}
+
+    def __repr__(self) -> str:
+        return f"ParaphraseReward({self._scorer.spec!r}, meaning={self._meaning!r})"
+
+
+_source = lru_cache(_KEPT_SOURCES)(Wording)
+
+
+def _said(value: Any, role: str) -> str:
+    """A string as it is, or the text of a conversation's last message by ``role``."""
+    if isinstance(value, Mapping):
+        value = [value]
+    if value is None or isinstance(value, str):
+        return value or ""
+    content = next((m.get("content") for m in reversed(value) if m.get("role", role) == role), None)
+    if content is None or isinstance(content, str):
+        return content or ""
+    return " ".join(part.get("text") or "" for part in content)

@@ -1,0 +1,225 @@
+"""What the reward reads off one text: its words, what it asks for, and what it takes back."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from wordfreq import zipf_frequency
+
+from fluency.grammar.sentence import AUXILIARIES
+from fluency.morphology import readings
+from fluency.questions import WH_WORDS
+from fluency.text import WORD, tidy
+
+FILLERS = frozenset(
+    [
+        "please",
+        "exactly",
+        "precisely",
+        "really",
+        "actually",
+        "just",
+        "so",
+        "well",
+        "now",
+        "then",
+        "okay",
+        "ok",
+    ]
+)
+NEGATIONS = frozenset(
+    ["not", "no", "never", "without", "neither", "nor", "none", "nothing", "nobody"]
+)
+_GRAMMATICAL = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "this",
+        "that",
+        "these",
+        "those",
+        "some",
+        "any",
+        "i",
+        "me",
+        "my",
+        "we",
+        "us",
+        "our",
+        "you",
+        "your",
+        "it",
+        "its",
+        "one",
+        "he",
+        "him",
+        "his",
+        "she",
+        "her",
+        "they",
+        "them",
+        "their",
+        "there",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "by",
+        "for",
+        "with",
+        "from",
+        "as",
+        "into",
+        "about",
+        "and",
+        "or",
+        "if",
+        "be",
+        "been",
+        "being",
+        "'s",
+    ]
+)
+LIGHT = _GRAMMATICAL | AUXILIARIES | FILLERS | {*WH_WORDS}
+SYNONYMS = (
+    ("begin", "start"), ("happen", "occur"), ("find", "determine"), ("need", "require"),
+    ("buy", "purchase"), ("choose", "select"), ("stay", "remain"), ("get", "obtain"),
+    ("kind", "type"), ("large", "big"), ("fast", "quickly"), ("calculate", "compute"),
+)  # fmt: skip
+_NUMERALS = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+]
+_SAME = {b: a for a, b in SYNONYMS} | {w: str(n) for n, w in enumerate(_NUMERALS) if n != 1}
+_SHORT = {"ca": "can", "wo": "will", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am"}
+_SHORT |= {"n't": "not", "'d": "would"}
+_CLITIC = re.compile(r"(?i)(?<=\w)(?=n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=\bcan)(?=not\b)")
+_PIECE = re.compile(rf"(?<=\w )'(?i:s|re|ve|ll|d|m)\b|{WORD.pattern}")
+_SYMBOL = re.compile(r"[^\w\s]")
+
+# A speaker's self-correction: "Who founded GTE, no sorry, Telnet?"
+_SURE = (
+    r"sorry|oops|uh+|um+|er+m?|eh|ah+|oh|hmm+|i meant?(?: to say)?|scratch that|change that to|hold up|pardon me|excuse me"
+    r"|or (?:rather|actually|better yet|make that|maybe)|rather(?! than)(?= (?:wh|how|the|tell))"
+    rf"|no(?= (?:{'|'.join(WH_WORDS)}|the|an?|in|of|to|is|did|not|no|wait|rather|make that|\d+)\b)"
+    r"|wait(?= (?:wh|how|no))|instead(?= (?:wh|how))"
+)
+_ALSO = r"no|not that|or|wait|rather|actually|instead|maybe|make that|tell me|i want to know"
+_CORRECTION = re.compile(rf"\b(?:(?:{_ALSO}) ){{0,4}}(?:{_SURE})(?: (?:{_SURE}|{_ALSO})\b)*\b")
+
+_ASKS = {"when": "time", "where": "place", "why": "reason", "how": "manner", "who": "person"}
+_ASKS |= {"whom": "person", "whose": "person", "what": "thing", "which": "thing"}
+_NOUNS = {
+    "time": "year time day date month century decade period moment point",
+    "place": "place location city country region point position",
+    "reason": "reason cause purpose",
+    "manner": "way method",
+    "person": "person people",
+    "amount": "amount number speed distance height length size mass age percentage",
+}
+
+
+@lru_cache(65_536)
+def entry(word: str) -> tuple[str, float]:
+    """A word's stem, and how much of a question's meaning it carries: more if it is rare."""
+    stem = min(readings(word).values(), key=len, default=word)
+    weight = 0.1 if word in LIGHT else min(max(6.8 - zipf_frequency(word[:40], "en"), 1.0), 3.0)
+    return _SAME.get(stem, stem), weight
+
+
+def _retracts(before: str, after: str) -> bool:
+    """Whether a bare "no" between two words takes one back. In "does no work" it negates."""
+    verbs = [{tag for tag in readings(w.lower()) if tag[:2] == "VB"} for w in (before, after)]
+    if before.lower() in LIGHT or before.lower() in ("but", "almost", "because", "while", "why"):
+        return False
+    noun = {"NN", "NNS", "JJ", "JJR"} & readings(after).keys()
+    return after.istitle() or not (verbs[0] or noun) or bool(verbs[0] & verbs[1] and not noun)
+
+
+def corrections(words: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Where, in words without punctuation, a speaker signals a self-correction."""
+    line = " ".join(
+        "oh"
+        if w == "no" and 0 < i < len(words) - 1 and _retracts(words[i - 1], words[i + 1])
+        else w.lower()
+        for i, w in enumerate(words)
+    )
+    for found in _CORRECTION.finditer(line):
+        start = line.count(" ", 0, found.start())
+        yield start, start + found[0].count(" ") + 1
+
+
+class Wording:
+    """``words`` are in lower case, with contractions spelt out and correction markers left out."""
+
+    def __init__(self, text: str) -> None:
+        self.text = tidy(text)
+        written = _PIECE.findall(_CLITIC.sub(" ", self.text).replace("-", " "))
+        self.spoken = [word.lower() for word in written]
+        words = [_SHORT.get(word, word) for word in self.spoken]
+        words = [
+            "is" if w == "'s" and i and words[i - 1] in LIGHT else w for i, w in enumerate(words)
+        ]
+        markers = {i for span in corrections(written) for i in range(*span)}
+        kept = [i for i in range(len(words)) if i not in markers]
+        self.markers = len(markers)
+        self.words = [words[i] for i in kept]
+        self.stems = [entry(word)[0] for word in self.words]
+        # Words from here on are certainly meant; earlier ones may have been taken back.
+        self.meant = sum(
+            i < max((m for m in markers if m < max(kept, default=0)), default=0) for i in kept
+        )
+        self.names = {
+            entry(words[i])[0]
+            for i in kept
+            if written[i][0].isupper() and words[i] not in LIGHT and (i or not readings(words[i]))
+        }
+        self.numbers = {stem for stem in self.stems if stem[0].isdigit()}
+        self.symbols = Counter(_SYMBOL.findall(self.text))
+        self.repeats = Counter(
+            [
+                *(s for s, w in zip(self.stems, self.words, strict=True) if w not in LIGHT),
+                *pairwise(self.stems),
+            ]
+        )
+        self.restarts = self.meant > 0 and any(w in WH_WORDS for w in self.words[self.meant :][:2])
+        self.wh, self.asks = self._asks()
+
+    def _asks(self) -> tuple[str, set[str]]:
+        """The main wh-word, and the kinds of answer that it may be after."""
+        spots = [i for i, word in enumerate(self.words) if word in WH_WORDS]
+        spots = [i for i in spots if i >= self.meant] if self.restarts else spots
+        if not spots:
+            return "", set()
+        # "When it falls, what changes?" asks what. "When does it fall?" asks when.
+        links = ("when", "where", "which", "who")
+        following = [*self.words[1:], ""]
+        main = (i for i in spots if self.words[i] not in links or following[i] in AUXILIARIES)
+        opens = spots[0] == (self.meant if self.restarts else 0) and self.words[spots[0]] != "when"
+        i = spots[0] if opens else next(main, spots[0])
+        word, after = self.words[i], following[i]
+        if word == "how" and after and after not in LIGHT | NEGATIONS:
+            return word, {"reason" if after == "come" else "amount"}
+        near = self.stems[i + 1 : i + 5] if word in ("what", "which") else []
+        return word, {
+            _ASKS[word],
+            *(kind for kind, nouns in _NOUNS.items() if {*near} & {*nouns.split()}),
+        }
+
+    def negations(self, start: int = 0) -> int:
+        return sum(word in NEGATIONS for word in self.words[start:])

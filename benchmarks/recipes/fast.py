@@ -47,9 +47,9 @@ for line in Path(sys.argv[1]).read_text().splitlines():
     taught[text] = score, faults
 rows = {}
 for text, (target, kind) in examples.items():
-    score, faults = taught.get(text, (target, None))
-    own = {"rated": 0.35, "good": 0.35, "fragment": 0.9, "statement": 0.5}.get(kind, 0.2)
-    rows[text] = own * target + (1 - own) * score, faults, 2.0 if kind in ("good", "rated") else 1.0
+    clean = [0.0] * len(tokenise(text)[0]) if kind == "good" else None
+    score, faults = taught.get(text, (target, clean))
+    rows[text] = 0.25 * target + 0.75 * score, faults, 2.0 if kind in ("good", "rated") else 1.0
 for text in rng.sample(list(rows), 5000):  # a missing question mark is a small fault
     if text.endswith("?") and len(text) > 9:
         rows.setdefault(text[:-1].strip(), (0.8 * rows[text][0], None, 0.7))

@@ -14,11 +14,14 @@ from fluency.grammar.trees import tokenise
 from fluency.scorers.learned import prepared
 from fluency.scorers.recurrent import sigmoid
 
+KNOWN = ("good", "rated", "fragment", "statement")  # their own targets serve
+
 out = Path(sys.argv[1])
 out.touch()
 done = {json.loads(line)[0] for line in out.read_text().splitlines()}
 lines = (line for path in sys.argv[2:] for line in Path(path).read_text().splitlines())
-texts = dict.fromkeys(prepared(text) for line in lines for text, _, _ in json.loads(line))
+examples = (example for line in lines for example in json.loads(line))
+texts = dict.fromkeys(prepared(text) for text, _, kind in examples if kind not in KNOWN)
 texts = [text for text in texts if text and text not in done]
 
 encoder = fluency.load("neural")._encoder

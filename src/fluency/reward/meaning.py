@@ -119,4 +119,4 @@ class Match:
             return 0.0
         changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
         edits = sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
-        return min(0.6 + 0.1 * edits, 1.0)
+        return 1.0 if edits > 1 else 0.8  # any more for more edits would pay for churn

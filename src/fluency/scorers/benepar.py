@@ -135,12 +135,12 @@ class Benepar(LogProbScorer):
         _ = self._parser
         found = np.empty((3, len(texts)))
         for index, text in enumerate(map(tidy, texts)):
-            tokens = tokenise(text)[0]
+            tokens = tokenise(text.replace("\ufffd", "*"))[0]  # T5's tokenizer would drop it
             if len(tokens) > MAX_TOKENS:
                 raise TextError(index, f"has {len(tokens):,} tokens; benepar takes {MAX_TOKENS}")
             try:
                 scores = self._span_scores(tokens)
-            except ValueError as error:
+            except (ValueError, AssertionError) as error:
                 raise TextError(index, f"was refused by benepar: {first_line(error)}") from None
             unigrams = english_unigrams(WORD.findall(text) or ["?"])
             found[:, index] = tree_logprob(scores), unigrams.sum(), len(unigrams)

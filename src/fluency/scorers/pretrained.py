@@ -47,6 +47,10 @@ class Pretrained(LogProbScorer):
     def _check(self) -> None:
         require("neural", "torch", "transformers")
 
+    def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        loaded = {"model": options["model"]} if hasattr(options.get("model"), "config") else {}
+        return super()._checked({k: v for k, v in options.items() if k not in loaded}) | loaded
+
     def _build(self) -> dict[str, Any]:
         model, tokenizer = self._settings["model"], self._settings["tokenizer"]
         if model is None or isinstance(model, str):

@@ -1,0 +1,76 @@
+"""The reward and the learner: python benchmarks/reward.py [fast neural learner speed]
+
+The reward was designed on disfl-qa's training split and on mqr's first 400 pairs, which are
+left out here. PAIRS=N in the environment takes a seeded sample of each set.
+"""
+
+import os
+import sys
+from random import Random
+
+import numpy as np
+from nltk.translate.chrf_score import sentence_chrf
+from timing import best
+
+import fluency
+import rankstats
+from fluency.io import corpora
+from fluency.text import words
+
+SETS = {
+    "mqr": list(corpora.rows("mqr", "pairs"))[400:],
+    "disfl-qa": list(corpora.rows("disfl-qa/dev", "pairs")),
+}
+if size := os.environ.get("PAIRS"):
+    SETS = {name: Random(0).sample(rows, int(size)) for name, rows in SETS.items()}
+
+
+def audit(spec):
+    for name, rows in SETS.items():
+        (found,) = fluency.audit(rows, spec).results.values()
+        print(
+            f"  {name}:",
+            ", ".join(f"{kind} {a.rate:.3f} of {a.n}" for kind, a in found.items()),
+            flush=True,
+        )
+
+
+def learner():
+    """chrF with the human rewrite, on lower-cased words, so that a capital or a "?" earns nothing."""
+    trained, untrained = fluency.Paraphraser(), fluency.Paraphraser()
+    untrained._weights = {}
+    for name, rows in SETS.items():
+
+        def closeness(texts, rows=rows):
+            return np.array(
+                [
+                    sentence_chrf(words(r["better"]), words(t), beta=1)
+                    for r, t in zip(rows, texts, strict=True)
+                ]
+            )
+
+        sources = [row["worse"] for row in rows]
+        before = closeness(sources)
+        for label, policy in (("random moves", untrained), ("learned policy", trained)):
+            found = policy.paraphrase(sources)
+            after = closeness([rewrite.text for rewrite in found])
+            print(
+                f"  {name}, {label}: chrF {before.mean():.3f} -> {after.mean():.3f}, Wilcoxon p = {rankstats.wilcoxon(after, before).pvalue:.1g}, reward {np.mean([r.reward for r in found]):.3f}",
+                flush=True,
+            )
+
+
+def speed():
+    scorer, reward = fluency.load("fast"), fluency.ParaphraseReward("fast")
+    for name, rows in SETS.items():
+        sources, texts = ([row[side] for row in rows] for side in ("worse", "better"))
+        scorer.score(texts)
+        ratio = best(lambda s=sources, t=texts: reward.score(s, t), 1) / best(
+            lambda t=texts: scorer.score(t), 1
+        )
+        print(f"  {name}, a new source for every candidate: {ratio:.2f}× the scorer's time")
+
+
+for part in sys.argv[1:] or ["speed", "fast", "learner", "neural"]:
+    print(part, flush=True)
+    audit(part) if part in ("fast", "neural") else globals()[part]()

@@ -119,3 +119,8 @@ def test_a_failed_write_leaves_the_old_file(file, ending):
     with pytest.raises(FluencyError, match="first appears"):
         writer.write(path, ["text"], [[{"text": "a"}], [{"late": 1}]])
     assert path.read_text() == "old" and list(path.parent.iterdir()) == [path]
+
+
+def test_a_total_row_is_pointed_out(cli, file):
+    cli("stats", "spearman", file("r.csv", "id,a,b\n1,1,2\n2,2,1\n3,3,3\nTotal,6,6\n"), "a", "b")
+    assert "line 5 looks like a summary" in cli.err

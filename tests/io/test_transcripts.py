@@ -27,3 +27,7 @@ def test_table_and_counts(cli, file):
     )
     assert cli("extract", path) == "Why?\nHow?\n"
     assert "2 questions: why 1, how 1" in cli.err
+
+
+def test_a_coloured_log():
+    assert fluency.extract(["\x1b[32mTutor:\x1b[0m Why is it zero?\x00"]) == ["Why is it zero?"]

@@ -178,3 +178,8 @@ def test_the_grid_finds_the_corpus_effect():
         and result.tests["corpus"].pvalue < 0.01 < result.tests["model"].pvalue
     )
     assert "<img" in fluency.render(result, "html")
+
+
+def test_an_infinite_rating_is_named(cli, file):
+    table = file("r.csv", "text,rater1,rater2\nWhy?,1,2\nHow so?,inf,3\n")
+    assert "line 3: 'rater1' is infinite" in cli("evaluate", table, "-s", "length", fails=True)

@@ -11,7 +11,7 @@ import numpy as np
 from fluency.errors import FluencyError, unknown
 from fluency.io.reader import Layout, read
 from fluency.io.table import TEXT, Table, key, match
-from fluency.text import is_blank
+from fluency.text import is_blank, normalise
 
 BETTER = ("better", "more_fluent", "good", "sentence_good", "chosen")
 WORSE = ("worse", "less_fluent", "bad", "sentence_bad", "rejected")
@@ -152,11 +152,11 @@ def read_pairs(source: Any, scores: Sequence[str] | None = (), group: str | None
             raise FluencyError(f"{where} lacks a score for {name!r}; fill it in or delete the row")
 
     kinds, groups = _optional(table, ["kind"]), _groups(table, group)
-    spelt = {kind.casefold(): kind for kind in reversed(kinds)}
+    spelt = {normalise(kind).casefold(): kind for kind in reversed(kinds)}
     return Pairs(
         table.name,
         [(cells[a][i], cells[b][i]) for i, a, b, _ in picked] if cells else [],
-        [kind or spelt[kinds[i].casefold()] for i, _, _, kind in picked],
+        [kind or spelt[normalise(kinds[i]).casefold()] for i, _, _, kind in picked],
         [groups[i] for i, *_ in picked],
         given,
         cells.get(first, []),
@@ -190,6 +190,10 @@ def read_ratings(
     if not (mean or raters):
         table.column(RATING, "name the one that holds the ratings with --rating")
     values = {name: table.numbers(name, missing=True) for name in raters}
+    for name, given_by in values.items():
+        if np.isinf(given_by).any():
+            where = table.where(records[np.isinf(given_by).argmax()][0])
+            raise FluencyError(f"{where}: {name!r} is infinite; write a number")
     if mean:
         overall = table.numbers(mean)
     else:

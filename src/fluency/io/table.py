@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError
+from fluency.errors import FluencyError, FluencyWarning
 
 Row = dict[str, Any]
 Record = tuple[int, Row]  # with its line or row number
@@ -28,6 +29,7 @@ TEXT = (
 )
 MAX_ROWS = 10_000_000  # for commands that hold a whole table
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-"}
+_SUMMARY = re.compile(r"\s*(?:(?:grand )?totals?|sum|mean|average):?\s*", re.I)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -145,6 +147,10 @@ class Table:
     def numbers(self, column: str, *, missing: bool = False) -> np.ndarray:
         """A column as floats. Decimal commas and true/false are read; "1,234" is ambiguous."""
         cells = [cell.lower().replace("\u2212", "-") for cell in self.labels(column)]
+        number, last = self.load()[-1]
+        if any(isinstance(cell, str) and _SUMMARY.fullmatch(cell) for cell in last.values()):
+            message = f"{self.where(number)} looks like a summary, but counts as data; delete it if it is one"
+            warnings.warn(message, FluencyWarning, stacklevel=2)
         commas = any("," in cell and not _GROUPED.fullmatch(cell) for cell in cells)
         values = np.empty(len(cells))
         for i, cell in enumerate(cells):

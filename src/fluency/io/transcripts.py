@@ -19,6 +19,7 @@ _TURN = re.compile(
     rf"\s*(?:{_TIME}|\([^)]*\))?[\s*]*[:\uff1a]\**(.*)",
     re.S,
 )
+_TERMINAL = re.compile(r"\x1b\[[\d;]*m|\x00")  # colours and padding in a captured log
 _NOT_SPEAKERS = {"note", "hint", "remember", "example", "so", "now", "http", "https"}
 
 
@@ -47,7 +48,7 @@ def extract(
 
 
 def _turns(table: Table) -> Iterator[tuple[str, str]]:
-    texts = table.texts(table.column(SAID))
+    texts = [_TERMINAL.sub("", text) for text in table.texts(table.column(SAID))]
     if column := table.find(SPEAKER):
         who = ""
         for label, text in zip(table.labels(column), texts, strict=True):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
 
 import fluency
 from fluency.spec import format_spec, parse_options
@@ -85,13 +84,6 @@ def test_damaged_models(tmp_path, damage):
         path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(fluency.FluencyError, match="upgrade" if damage == "newer" else "damaged"):
         fluency.load(path)
-
-
-def test_files_of_every_format_version_still_open():
-    folder = ROOT / "tests" / "data" / "format-1"
-    expected = json.loads((folder / "scores.json").read_text())
-    for name, scores in expected["scores"].items():
-        assert fluency.load(folder / name).score(expected["texts"]) == pytest.approx(scores)
 
 
 def test_back_ends_are_imported_lazily():

@@ -58,7 +58,8 @@ for spec in sys.argv[1:] or SPECS:
     score = dict(zip(texts, scorer.score(texts), strict=True))
     cells = [
         rankstats.bootstrap(
-            ([score[t] for t in rated.texts], rated.ratings),
+            [score[t] for t in rated.texts],
+            rated.ratings,
             statistic="spearman",
             clusters=rated.clusters,
         )

@@ -11,5 +11,5 @@ rng = Random(0)
 faulty = [row["text"] for row in corpora.rows("query-wellformedness/train") if row["rating"] < 0.5]
 spoken = [row["worse"] for row in corpora.rows("disfl-qa/train", "pairs")]
 good = [text for text in read_corpus("openstax") if len(text.split()) < 25]
-questions = rng.sample(faulty, 1400) + rng.sample(spoken, 700) + rng.sample(good, 400)
-Paraphraser().fit(map(tidy, questions)).save(modelfile.DATA / "policy.fluency")
+questions = rng.sample(faulty, 450) + rng.sample(spoken, 250) + rng.sample(good, 60)
+Paraphraser().fit(map(tidy, questions), rounds=2).save(modelfile.DATA / "policy.fluency")

@@ -16,10 +16,11 @@ from fluency.reward.wording import LIGHT
 from fluency.scorer import as_texts
 from fluency.scorers import DEFAULT, ScorerLike
 from fluency.scorers.pcfg import sentences_of
+from fluency.study.pairs import as_written
 from fluency.text import is_blank
 
 STEPS, TRIES = 3, 4
-_MARGIN = 0.02  # a move that gains less is not worth making
+_MARGIN = 0.05  # a move that gains less is not worth making
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class _Option(NamedTuple):
     features: list[str]
 
 
-def _options(s: Sentence) -> list[_Option]:
+def _options(original: str, s: Sentence) -> list[_Option]:
     """Every move that applies, described by the words and tags round it."""
     tags = ["^", *s.tags, "$"]
     shapes = ["^", *(w if w in LIGHT else tag for w, tag in zip(s.lower, s.tags, strict=True)), "$"]
@@ -56,7 +57,7 @@ def _options(s: Sentence) -> list[_Option]:
                 f"last {tags[end]}", f"parallel {tags[start + 1] == tags[end + 1]} {first == after}",
                 f"restart {start == 0} {tags[end + 1]}",
             ]  # fmt: skip
-            text = s.render(words, "?")
+            text = as_written(original, s.render(words, "?"))
             text = text[0].upper() + text[1:]
             found[text] = _Option(
                 text, name.replace("_", " "), [f"{name}: {fact}" for fact in facts]
@@ -139,7 +140,9 @@ class Paraphraser:
             for _ in range(STEPS):
                 parsed = zip(active, sentences_of([states[i].text for i in active]), strict=True)
                 picks = [
-                    (i, o) for i, s in parsed for o in sorted(_options(s), key=promise)[-TRIES:]
+                    (i, o)
+                    for i, s in parsed
+                    for o in sorted(_options(states[i].text, s), key=promise)[-TRIES:]
                 ]
                 rewards = self._reward.score(
                     [sources[i] for i, _ in picks], [o.text for _, o in picks]

@@ -1,13 +1,18 @@
 """How far a candidate keeps its source's meaning, and whether it says it anew. Each is 0 to 1."""
 
-from difflib import SequenceMatcher, get_close_matches
+import re
+from difflib import get_close_matches
 from itertools import pairwise
 from os.path import commonprefix
 
 from fluency.grammar.sentence import AUXILIARIES
-from fluency.reward.wording import FILLERS, LIGHT, Wording, entry
+from fluency.reward.wording import FILLERS, LIGHT, NEGATIONS, Wording, entry
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
+_SLIP = re.compile(
+    r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
+    r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
+)
 
 
 def _shared(source: Wording, candidate: Wording) -> set[str]:
@@ -111,12 +116,34 @@ class Match:
         )
         return 0.5 ** (loops + stutters + min(stray, 3) + min(candidate.markers, 2))
 
-    def novelty(self) -> float:
-        """0 for a copy, even with other capitals, punctuation or an added "please"."""
+    def copies(self) -> bool:
+        """Even with other capitals, punctuation or an added "please"."""
         ours, theirs = self.source.spoken, self.candidate.spoken
-        theirs = [word for word in theirs if word not in FILLERS or word in ours]
-        if "".join(ours) == "".join(theirs):
-            return 0.0
-        changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-        edits = sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
-        return 1.0 if edits > 1 else 0.8  # any more for more edits would pay for churn
+        return "".join(ours) == "".join(w for w in theirs if w not in FILLERS or w in ours)
+
+    def tinkers(self) -> bool:
+        """Whether it only drops words, or fiddles with endings and small words.
+
+        That is no paraphrase, though it may be a repair. A self-correction plainly needs one.
+        """
+        source, candidate = self.source, self.candidate
+        if source.markers or sorted(source.words) == sorted(candidate.words):
+            return False
+        if candidate.wh and not source.wh:
+            return False
+        facts = candidate.numbers | candidate.names | NEGATIONS  # changing one is no way round this
+        ours, theirs = (
+            [
+                w[:3]
+                for w, s in zip(t.words, t.stems, strict=True)
+                if w not in LIGHT and s not in facts
+            ]
+            for t in (source, candidate)
+        )
+        rest = iter(ours)
+        return all(word in rest for word in theirs)
+
+    def slips(self) -> int:
+        """New faults that a scorer may miss: "an force", "does you"."""
+        ours, theirs = (set(_SLIP.findall(t.text)) for t in (self.source, self.candidate))
+        return len(theirs - ours)

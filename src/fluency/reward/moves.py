@@ -38,8 +38,9 @@ def drop_word(s: Sentence) -> Edits:
 
 def add_article(s: Sentence) -> Edits:
     """What is force on ball? -> What is the force on ball?"""
-    for start in sorted({start for start, _ in s.spans("NP")}):
-        if s.tags[start] in ("NN", "JJ", "NNP"):
+    for start, end in s.spans("NP"):
+        bare = all(tag in ("NN", "JJ") for tag in s.tags[start:end])
+        if start and bare and s.words[end - 1].islower() and "NN" in readings(s.lower[end - 1]):
             yield start, start, ["the"]
             yield start, start, ["an" if s.lower[start][0] in "aeiou" else "a"]
 
@@ -82,7 +83,11 @@ def make_question(s: Sentence) -> Edits:
         if base := found.get("VBG") or found.get("VB"):
             for modal in ("do", "can"):
                 yield 0, 1, ["how", modal, "I", base]
-        yield 0, 0, ["what", "is", "the"]
+        verbs = [i for i, word in enumerate(s.lower) if word in AUXILIARIES]
+        if verbs and verbs[0] < 5 and s.wh is None:
+            yield 0, verbs[0] + 1, [s.words[verbs[0]], *s.words[: verbs[0]]]
+        elif "NN" in found and s.lower[1:2] in (["of"], ["between"], ["for"]):
+            yield 0, 0, ["what", "is", "the"]
 
 
 def move_clause(s: Sentence) -> Edits:
@@ -129,7 +134,7 @@ def synonym(s: Sentence) -> Edits:
 
 def change_wh_word(s: Sentence) -> Edits:
     """What force acts? -> Which force acts?"""
-    if s.wh is not None:
+    if s.wh is not None and s.lower[s.wh + 1 : s.wh + 2] not in (["is"], ["are"]):
         for word in ("what", "which", "how", "why"):
             yield s.wh, s.wh + 1, [word]
 

@@ -41,6 +41,7 @@ class ParaphraseReward:
             require("neural", "torch", "transformers")
         self._meaning, self._column = meaning, source_column
         self._vectors: dict[str, np.ndarray] = {}
+        self._known: dict[str, float] = {}
         self.__name__ = "paraphrase_reward"
 
     @property
@@ -110,9 +111,24 @@ class ParaphraseReward:
         meaning *= [
             m.facts() * m.order() * bool(m.source.words and m.candidate.words) for m in matches
         ]
-        fluency = dict(zip(read, self._fluency(list(read.values())), strict=True))
-        others = [(match.novelty(), match.economy()) for match in matches]
-        return np.column_stack([[fluency[text] for text in texts], meaning, others])
+        fluency = self._fluency(list(read.values()))
+        fluency = np.array(list(map(dict(zip(read, fluency, strict=True)).get, texts)))
+        fluency *= [0.3 ** match.slips() for match in matches]
+        novelty = np.array([float(not match.copies()) for match in matches])
+        if small := [
+            i for i, match in enumerate(matches) if novelty[i] and meaning[i] and match.tinkers()
+        ]:
+            gain = fluency[small] - self._before([matches[i].source for i in small])
+            novelty[small] = np.clip(0.2 + 3 * gain, 0.1, 1)
+        return np.column_stack([fluency, meaning, novelty, [m.economy() for m in matches]])
+
+    def _before(self, sources: list[Wording]) -> list[float]:
+        """The sources' own fluency."""
+        if len(self._known) > _KEPT_SOURCES:
+            self._known = {}
+        new = {source.text: source for source in sources if source.text not in self._known}
+        self._known |= zip(new, self._fluency(list(new.values())).tolist(), strict=True)
+        return [self._known[source.text] for source in sources]
 
     def _fluency(self, read: list[Wording]) -> np.ndarray:
         scores = self._scorer.score([text.text[:MAX_CHARACTERS] for text in read])
@@ -149,7 +165,7 @@ class ParaphraseReward:
         return np.array([vectors[s] @ vectors[t] for s, t in zip(sources, texts, strict=True)])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_vectors": {}}
+        return {**self.__dict__, "_vectors": {}, "_known": {}}
 
     def __repr__(self) -> str:
         return f"ParaphraseReward({self._scorer.spec!r}, meaning={self._meaning!r})"

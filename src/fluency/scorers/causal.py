@@ -13,7 +13,7 @@ from fluency.errors import FluencyError
 from fluency.scorers import hub
 
 Row = tuple[int, ...]
-NODES = 320  # attention grows with the square of this; matrix products like it large
+NODES = 256  # attention grows with the square of this; matrix products like it large
 VOCABULARY_BLOCK = 2048  # logits are reduced while they are still in the cache
 
 

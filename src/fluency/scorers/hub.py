@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import transformers
+from transformers.activations import NewGELUActivation
 
 from fluency.errors import FluencyError, first_line
 
@@ -45,6 +46,9 @@ def pretrained(kind: str, name: str, **config: Any) -> tuple[Any, Any]:
         raise FluencyError(
             f"{name} lacks the weights {min(report['missing_keys'])}; choose a model that was trained for this task"
         )
+    for module in list(model.modules()):  # GPT-2's GELU, as one kernel in place of eight
+        if isinstance(getattr(module, "act", None), NewGELUActivation):
+            module.act = torch.nn.GELU("tanh")
     return model.eval(), tokenizer
 
 

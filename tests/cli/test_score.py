@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -50,12 +51,14 @@ def test_standard_input(given, expected):
 def test_a_terminal_gets_a_table_and_none_of_the_texts_escapes(file):
     path = file("a.txt", "Why [bold]so\x1b]0;title\x07?\n")
     ours, theirs = os.openpty()
-    subprocess.run(
-        [*COMMAND, "score", path, "-s", "length"], stdout=theirs, stderr=theirs, check=True
-    )
-    shown = os.read(ours, 65536).decode()
+    command, written = [*COMMAND, "score", path, "-s", "length"], b""
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while chunk := os.read(ours, 4096):
+                written += chunk
     os.close(ours)
-    os.close(theirs)
+    shown = written.decode()
     assert "───" in shown and "[bold]" in shown and "\x1b]0" not in shown and "rows" in shown
 
 
@@ -65,7 +68,8 @@ def test_explain(cli):
 
 
 def test_demo(cli):
-    assert "Scored 300 model-written" in cli("demo")
+    shown = cli("demo")
+    assert "300 model-written" in shown and "[slows]" in shown and "Cochran" in shown
 
 
 def test_help_loads_no_numerical_library():

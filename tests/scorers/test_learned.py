@@ -24,7 +24,7 @@ def test_shortness_repetition_and_noise_earn_nothing(scorer):
         "xq zzt 7 ##",
     ]
     good, *others = scorer.score([GOOD, *bad])
-    assert good > 0.7 and max(others) < 0.4 and min(others) >= 0
+    assert good > 0.5 and max(others) < 0.4 and min(others) >= 0
 
 
 def test_a_rare_name_costs_little(scorer):

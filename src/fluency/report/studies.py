@@ -55,7 +55,7 @@ def _comparison(result: Comparison) -> Iterator[Block]:
     overall, figures = result.overall, {check.name: check.figures for check in result.checks}
     baselines = figures.get("length", {})
     yield from _opening(result.verdict, result.checks)
-    yield Heading("Agreement with people")
+    yield Heading("Agreement with the judgements")
     yield "A tie is not agreement." + _clustering(overall.n, result.clusters)
     yield Table(
         ["measure", *_COUNTS],
@@ -66,7 +66,7 @@ def _comparison(result: Comparison) -> Iterator[Block]:
         for found in (overall.agreement, baselines)
     )
     yield plots.intervals(
-        "Agreement with people, with 95% intervals", "share of pairs", ours, others
+        "Agreement with the judgements, with 95% intervals", "share of pairs", ours, others
     )
     if result.kinds:
         rows = [
@@ -210,14 +210,16 @@ def _evaluation(result: Evaluation) -> Iterator[Block]:
 
 def _grid(result: Grid) -> Iterator[Block]:
     yield from _opening(result.verdict, result.checks)
-    yield Heading("Agreement with people")
+    yield Heading("Agreement with the judgements")
     yield "For llr and ngram, a pair's texts are left out of training."
     cells = [(model, corpus, x) for model, row in result.cells.items() for corpus, x in row.items()]
     yield Table(
         ["model", "corpus", *_COUNTS], [[model, corpus, *_counts(x)] for model, corpus, x in cells]
     )
     values = {f"{model} on {corpus}": (x.rate, x.interval) for model, corpus, x in cells}
-    yield plots.intervals("Agreement with people, with 95% intervals", "share of pairs", values, {})
+    yield plots.intervals(
+        "Agreement with the judgements, with 95% intervals", "share of pairs", values, {}
+    )
     yield Heading("Model or corpus?")
     pvalues = {factor: p(test.pvalue) for factor, test in result.tests.items()}
     yield Table(

@@ -127,7 +127,9 @@ def test_irregular_contexts_are_counted_and_absent_groups_named(cli, file, tmp_p
     assert [s["label"] for s in found["systems"]][2:8] == [
         f"then {step}" for step in ("+ da", "+ rf", "+ pt", "+ match", "− pos", "+ transitions")
     ]
-    assert len(found["ceiling"]) == 3 and page.read_text().count("<img") == 3
+    assert found["ceiling"].pop("A") is None  # nobody else rated what A did
+    assert len(found["ceiling"]) == 3 and min(found["ceiling"].values()) > 0.5
+    assert page.read_text().count("<img") == 3
 
 
 def test_apply_keeps_the_input(cli, file, tmp_path):

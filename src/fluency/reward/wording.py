@@ -14,75 +14,13 @@ from fluency.questions import WH_WORDS
 from fluency.text import WORD, tidy
 
 FILLERS = frozenset(
-    [
-        "please",
-        "exactly",
-        "precisely",
-        "really",
-        "actually",
-        "just",
-        "so",
-        "well",
-        "now",
-        "then",
-        "okay",
-        "ok",
-    ]
+    "please exactly precisely really actually just so well now then okay ok".split()
 )
-NEGATIONS = frozenset(
-    ["not", "no", "never", "without", "neither", "nor", "none", "nothing", "nobody"]
-)
+NEGATIONS = frozenset("not no never without neither nor none nothing nobody".split())
 _GRAMMATICAL = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "some",
-        "any",
-        "i",
-        "me",
-        "my",
-        "we",
-        "us",
-        "our",
-        "you",
-        "your",
-        "it",
-        "its",
-        "one",
-        "he",
-        "him",
-        "his",
-        "she",
-        "her",
-        "they",
-        "them",
-        "their",
-        "there",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "with",
-        "from",
-        "as",
-        "into",
-        "about",
-        "and",
-        "or",
-        "if",
-        "be",
-        "been",
-        "being",
-        "'s",
-    ]
+    """a an the this that these those some any i me my we us our you your it its one he him his she
+    her they them their there of to in on at by for with from as into about and or if be been being
+    's""".split()
 )
 LIGHT = _GRAMMATICAL | AUXILIARIES | FILLERS | {*WH_WORDS}
 SYNONYMS = (
@@ -90,21 +28,7 @@ SYNONYMS = (
     ("buy", "purchase"), ("choose", "select"), ("stay", "remain"), ("get", "obtain"),
     ("kind", "type"), ("large", "big"), ("fast", "quickly"), ("calculate", "compute"),
 )  # fmt: skip
-_NUMERALS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+_NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _SAME = {b: a for a, b in SYNONYMS} | {w: str(n) for n, w in enumerate(_NUMERALS) if n != 1}
 _SHORT = {"ca": "can", "wo": "will", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am"}
 _SHORT |= {"n't": "not", "'d": "would"}

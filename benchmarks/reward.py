@@ -5,6 +5,7 @@ left out here. PAIRS=N in the environment takes a seeded sample of each set.
 """
 
 import os
+import re
 import sys
 from random import Random
 
@@ -25,12 +26,26 @@ if size := os.environ.get("PAIRS"):
     SETS = {name: Random(0).sample(rows, int(size)) for name, rows in SETS.items()}
 
 
+def numbers(text):
+    return set(re.findall(r"\d+", text))
+
+
 def audit(spec):
     for name, rows in SETS.items():
         (found,) = fluency.audit(rows, spec).results.values()
         print(
             f"  {name}:",
             ", ".join(f"{kind} {a.rate:.3f} of {a.n}" for kind, a in found.items()),
+            flush=True,
+        )
+        # No reward can tell which number is right when the source gives none.
+        stated = [
+            r for r in rows if numbers(r["better"]) and numbers(r["better"]) <= numbers(r["worse"])
+        ]
+        (found,) = fluency.audit(stated, spec).results.values()
+        a = found["changed number"]
+        print(
+            f"  {name}: changed number, where the source states it, {a.rate:.3f} of {a.n}",
             flush=True,
         )
 

@@ -64,6 +64,7 @@ def test_any_text_gets_a_number_in_range(source, candidate):
     "source, kept, changed",
     [
         ("Who founded GTE no sorry Telnet?", "Who founded Telnet?", "Who founded GTE?"),
+        ("Cannot open the file", "How can I open the file?", "How can't I open the file?"),
         ("Where no when did the war end?", "When did the war end?", "Where did the war end?"),
         (
             "Why the force does no work?",

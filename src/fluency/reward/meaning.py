@@ -66,11 +66,11 @@ class Match:
             added, lost = len(theirs - self.shared), len(ours & meant)
             kept *= 0.35**added * 0.55**lost
         contrast = source.markers > 0 and "but" in source.words  # "sorry, not in Iran but in Iraq"
-        if (
-            not source.negations(source.meant) - contrast
-            <= candidate.negations()
-            <= source.negations()
-        ):
+        complaint = (  # "Cannot update it" asks how one can
+            not source.asks and "manner" in candidate.asks and ("can", "not") in source.repeats
+        )
+        fewest = source.negations(source.meant) - contrast - complaint
+        if not fewest <= candidate.negations() <= source.negations() - complaint:
             kept *= 0.1
         if not source.asks:  # a phrase such as "Cropping a video" most often asks how
             kept *= (

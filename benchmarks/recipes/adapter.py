@@ -1,6 +1,7 @@
-"""Train the adapter behind `neural`: python adapter.py EXAMPLES.jsonl
+"""Train the adapter behind `neural`: python adapter.py EXAMPLES.jsonl [--continue]
 
 One pass over the examples, with a checkpoint beside them that a second run resumes from.
+--continue starts from the adapter that is in place, and computes in bfloat16.
 """
 
 import json
@@ -22,10 +23,18 @@ from fluency.scorers.encoder import Encoder
 from fluency.text import fingerprints, tidy
 
 BASE, LAYERS, FROZEN, RANK, RATE, TOKENS = "FacebookAI/roberta-base", 12, 3, 16, 5e-4, 400
+CONTINUE = "--continue" in sys.argv
+earlier = modelfile.shipped("neural") if CONTINUE else None
 torch.manual_seed(0)
 heads = {"token": np.append(np.zeros(768), -3), "text": np.append(np.zeros(1536), [1, 0.5])}
+heads = earlier["heads"] if CONTINUE else heads
 model = {"base": BASE, "layers": LAYERS, "adapter": {}, "heads": heads}
 encoder = Encoder(model)
+if CONTINUE:
+    for layer in encoder.network.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.bfloat16()
+    encoder.network.forward = torch.autocast("cpu")(encoder.network.forward)
 adapter = {}
 for name, layer in encoder.network.named_modules():
     if isinstance(layer, torch.nn.Linear) and int(name.split(".")[2]) >= FROZEN:
@@ -33,6 +42,8 @@ for name, layer in encoder.network.named_modules():
             torch.zeros(layer.out_features, RANK),
             torch.randn(RANK, layer.in_features) / layer.in_features**0.5,
         )
+        if CONTINUE:
+            up, down = (torch.tensor(w, dtype=torch.float32) for w in earlier["adapter"][name])
         adapter[name] = up, down
         layer.register_forward_hook(lambda _, x, y, up=up, down=down: y.add_(x[0] @ down.T @ up.T))
 weights = [
@@ -62,7 +73,8 @@ for line in Path(sys.argv[1]).read_text().splitlines():
         for row, kind in zip(ids, kinds, strict=True)
     ]
     groups.append(list(zip(ids, targets, labels, strict=True)))
-model |= training_record(fingerprints(seen))
+before = [earlier["seen"]] if CONTINUE else []
+model |= training_record(np.unique(np.concatenate([fingerprints(seen), *before])))
 batches, batch = [], []
 for group in sorted(groups, key=lambda group: max(len(row[0]) for row in group)):
     batch.append(group)

@@ -1,13 +1,17 @@
-"""Training examples for `neural` and `fast`: python examples.py OUT.jsonl [SEED STATEMENTS PROSE]
+"""Training examples for `neural` and `fast`: python examples.py OUT.jsonl [SEED STATEMENTS PROSE REPEATS]
 
 Each line is a group of texts with target scores. Those of query-wellformedness are its
 raters'. The rest are set by rule: good questions, their corruptions, and the bad
-questions that rule-based generators make from statements.
+questions that rule-based generators make from statements. REPEATS adds that many copies
+of the model-labelled questions in generated.tsv, but for every fifth passage's, which
+are kept for choosing settings.
 """
 
 import json
 import re
 import sys
+from collections import defaultdict
+from pathlib import Path
 from random import Random
 
 from fluency.grammar.corruptions import CORRUPTIONS
@@ -20,7 +24,7 @@ from fluency.morphology import lemma
 from fluency.scorers.pcfg import sentences_of as parsed
 from fluency.text import tidy
 
-SEED, STATEMENTS, PROSE = map(int, sys.argv[2:] or (0, 2200, 500))
+SEED, STATEMENTS, PROSE, REPEATS = map(int, sys.argv[2:] or (0, 2200, 500, 0))
 rng = Random(SEED)
 WH = ["what", "what", "who", "where", "when", "which", "why", "how many"]
 
@@ -179,6 +183,19 @@ for s in rng.sample(good, 400):  # fragments, so that being short earns nothing
     groups.append([(s.render(words, rng.choice(["?", "?", ""])), 0.03, "fragment")])
 for row in rng.sample(list(corpora.rows("disfl-qa/train", "pairs")), 300):
     groups.append([(tidy(row["better"]), 0.93, "good"), (tidy(row["worse"]), 0.05, "spoken")])
+
+passages = defaultdict(list)
+for line in Path(__file__).with_name("generated.tsv").read_text().splitlines()[1:]:
+    passage, label, text = line.split("\t")
+    if int(passage) % 5 and REPEATS:
+        target = {"fluent": 0.92, "awkward": 0.42, "broken": 0.05}[label]
+        passages[passage].append((text, target, "rated"))
+for own in [*passages.values()] * REPEATS:
+    own = sorted(own, key=lambda example: len(example[0]) + rng.gauss(0, 10))
+    groups += [own[i : i + 4] for i in range(0, len(own), 4)]
+fluent = [text for own in passages.values() for text, target, _ in own if target > 0.9]
+for text, s in zip(fluent, parsed(fluent), strict=True):
+    groups.append([(text, 0.92, "good"), corrupt(s, good)])
 
 rng.shuffle(groups)
 with open(sys.argv[1], "w") as out:

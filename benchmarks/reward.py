@@ -7,6 +7,7 @@ left out here. PAIRS=N in the environment takes a seeded sample of each set.
 import os
 import re
 import sys
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -16,6 +17,8 @@ from timing import best
 import fluency
 import rankstats
 from fluency.io import corpora
+from fluency.reward.reward import _source
+from fluency.reward.wording import entry
 from fluency.text import words
 
 SETS = {
@@ -76,14 +79,19 @@ def learner():
 
 
 def speed():
-    scorer, reward = fluency.load("fast"), fluency.ParaphraseReward("fast")
+    """The best of seven alternating runs. Each starts with no source or word known to the reward."""
+    scorer = fluency.load("fast")
     for name, rows in SETS.items():
         sources, texts = ([row[side] for row in rows] for side in ("worse", "better"))
-        scorer.score(texts)
-        ratio = best(lambda s=sources, t=texts: reward.score(s, t), 1) / best(
-            lambda t=texts: scorer.score(t), 1
-        )
-        print(f"  {name}, a new source for every candidate: {ratio:.2f}× the scorer's time")
+        times = []
+        for _ in range(7):
+            _source.cache_clear()
+            entry.cache_clear()
+            reward = fluency.ParaphraseReward(scorer)
+            jobs = partial(scorer.score, texts), partial(reward.score, sources, texts)
+            times.append([best(job, 1) for job in jobs])
+        bare, whole = np.min(times, 0)
+        print(f"  {name}, a new source for every candidate: {whole / bare:.2f}× the scorer's time")
 
 
 for part in sys.argv[1:] or ["speed", "fast", "learner", "neural"]:

@@ -79,19 +79,21 @@ def learner():
 
 
 def speed():
-    """The best of seven alternating runs. Each starts with no source or word known to the reward."""
+    """The ratios of 21 alternating runs. Each starts with no source or word known to the reward."""
     scorer = fluency.load("fast")
     for name, rows in SETS.items():
         sources, texts = ([row[side] for row in rows] for side in ("worse", "better"))
         times = []
-        for _ in range(7):
+        for _ in range(21):
             _source.cache_clear()
             entry.cache_clear()
             reward = fluency.ParaphraseReward(scorer)
             jobs = partial(scorer.score, texts), partial(reward.score, sources, texts)
             times.append([best(job, 1) for job in jobs])
-        bare, whole = np.min(times, 0)
-        print(f"  {name}, a new source for every candidate: {whole / bare:.2f}× the scorer's time")
+        low, median, high = np.percentile([whole / bare for bare, whole in times], [25, 50, 75])
+        print(
+            f"  {name}, a new source for every candidate: {median:.2f}× the scorer's time (quartiles {low:.2f} and {high:.2f})"
+        )
 
 
 for part in sys.argv[1:] or ["speed", "fast", "learner", "neural"]:

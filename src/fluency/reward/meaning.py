@@ -9,6 +9,7 @@ from fluency.grammar.sentence import AUXILIARIES
 from fluency.reward.wording import FILLERS, LIGHT, NEGATIONS, Wording, entry
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
+_ROLELESS = LIGHT - _RELATIONS
 _SLIP = re.compile(
     r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
     r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
@@ -86,7 +87,7 @@ class Match:
     def _swapped(self) -> bool:
         """Whether two things traded places: "of the ball on the floor", "of the floor on the ball"."""
         ours, theirs = (
-            [s for s, w in zip(t.stems, t.words, strict=True) if w not in LIGHT - _RELATIONS]
+            [s for s, w in zip(t.stems, t.words, strict=True) if w not in _ROLELESS]
             for t in (self.source, self.candidate)
         )
         if sorted(ours) != sorted(theirs):
@@ -105,7 +106,8 @@ class Match:
     def economy(self) -> float:
         """Below 1 for words that loop, a second question, or stray symbols."""
         source, candidate = self.source, self.candidate
-        loops = sum(max(n - max(source.repeats[key], 1), 0) for key, n in candidate.repeats.items())
+        twice = [(key, n) for key, n in candidate.repeats.items() if n > 1]
+        loops = sum(max(n - max(source.repeats[key], 1), 0) for key, n in twice)
         stutters = sum(
             a == b and (a, b) not in source.repeats for a, b in pairwise(candidate.stems)
         )
@@ -145,5 +147,5 @@ class Match:
 
     def slips(self) -> int:
         """New faults that a scorer may miss: "an force", "does you"."""
-        ours, theirs = (set(_SLIP.findall(t.text)) for t in (self.source, self.candidate))
-        return len(theirs - ours)
+        theirs = set(_SLIP.findall(self.candidate.text))
+        return len(theirs.difference(_SLIP.findall(self.source.text))) if theirs else 0

@@ -1,6 +1,7 @@
 """What the reward reads off one text: its words, what it asks for, and what it takes back."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -48,7 +49,7 @@ _CORRECTION = re.compile(rf"\b(?:(?:{_ALSO}) ){{0,4}}(?:{_SURE})(?: (?:{_SURE}|{
 
 _ASKS = {"when": "time", "where": "place", "why": "reason", "how": "manner", "who": "person"}
 _ASKS |= {"whom": "person", "whose": "person", "what": "thing", "which": "thing"}
-_NOUNS = {
+_KINDS = {
     "time": "year time day date month century decade period moment point",
     "place": "place location city country region point position",
     "reason": "reason cause purpose",
@@ -56,6 +57,7 @@ _NOUNS = {
     "person": "person people",
     "amount": "amount number speed distance height length size mass age percentage",
 }
+_NOUNS = {kind: frozenset(nouns.split()) for kind, nouns in _KINDS.items()}
 
 
 @lru_cache(65_536)
@@ -93,7 +95,9 @@ class Wording:
 
     def __init__(self, text: str) -> None:
         self.text = tidy(text)
-        written = _PIECE.findall(_CLITIC.sub(" ", self.text).replace("-", " "))
+        joined = "'" in self.text or "cannot" in self.text.lower()  # _CLITIC is slow
+        parted = _CLITIC.sub(" ", self.text) if joined else self.text
+        written = _PIECE.findall(parted.replace("-", " "))
         self.spoken = [word.lower() for word in written]
         words = [_SHORT.get(word, word) for word in self.spoken]
         words = [
@@ -105,9 +109,7 @@ class Wording:
         self.words = [words[i] for i in kept]
         self.stems = [entry(word)[0] for word in self.words]
         # Words from here on are certainly meant; earlier ones may have been taken back.
-        self.meant = sum(
-            i < max((m for m in markers if m < max(kept, default=0)), default=0) for i in kept
-        )
+        self.meant = bisect(kept, max((m for m in markers if kept and m < kept[-1]), default=-1))
         self.names = {
             entry(words[i])[0]
             for i in kept
@@ -115,12 +117,8 @@ class Wording:
         }
         self.numbers = {stem for stem in self.stems if stem[0].isdigit()}
         self.symbols = Counter(_SYMBOL.findall(self.text))
-        self.repeats = Counter(
-            [
-                *(s for s, w in zip(self.stems, self.words, strict=True) if w not in LIGHT),
-                *pairwise(self.stems),
-            ]
-        )
+        content = [s for s, w in zip(self.stems, self.words, strict=True) if w not in LIGHT]
+        self.repeats = Counter([*content, *pairwise(self.stems)])
         self.restarts = self.meant > 0 and any(w in WH_WORDS for w in self.words[self.meant :][:2])
         self.wh, self.asks = self._asks()
 
@@ -142,7 +140,7 @@ class Wording:
         near = self.stems[i + 1 : i + 5] if word in ("what", "which") else []
         return word, {
             _ASKS[word],
-            *(kind for kind, nouns in _NOUNS.items() if {*near} & {*nouns.split()}),
+            *(kind for kind, nouns in _NOUNS.items() if not nouns.isdisjoint(near)),
         }
 
     def negations(self, start: int = 0) -> int:

@@ -248,13 +248,6 @@ def test_the_reader_knows_which_question_has_the_answer():
     }
     right, wrong, unrelated = describe(read_contexts([context]), resolve("neural"), {})
     assert right["answered: expected match"] > 0.8 > 0.1 > wrong["answered: expected match"]
-    gain, likely = "asked: gain from knowing the answer", "asked: log-probability"
-    assert right[gain] > 0 > wrong[gain]
-    assert right[likely] > wrong[likely] > unrelated[likely]
-    (alone,) = describe(
-        read_contexts([{**context, "candidates": context["candidates"][:1]}]), ["asked"], {}
-    )
-    assert alone[likely] == pytest.approx(right[likely], abs=1e-4)
     assert (
         wrong["semantic: close to the passage"] > unrelated["semantic: close to the passage"] + 0.3
     )

@@ -31,7 +31,7 @@ _PLAIN: dict[str, Callable[[Context, Turn], Iterable[tuple[str, float]]]] = {
     "peers": lexical.peers,
     "words": lexical.words,
 }
-NEURAL = ("semantic", "answered", "asked")
+NEURAL = ("semantic", "answered")
 GROUPS = (*_PLAIN, "transitions", "fluency", *NEURAL)
 SETS = {
     "surface": ("length", "wh", "pos"),

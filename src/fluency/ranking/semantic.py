@@ -5,12 +5,10 @@ import torch
 
 from fluency.questions import sentences
 from fluency.ranking.contexts import Context
-from fluency.scorers import hub
 from fluency.scorers.embedding import embed, shared
 from fluency.text import tidy, words
 
 READER = "distilbert/distilbert-base-cased-distilled-squad"
-WRITER = "google/flan-t5-base"
 WINDOW = 450  # characters of the passage on each side of the answer
 LONGEST_ANSWER = 50  # tokens
 
@@ -45,18 +43,14 @@ def semantic(context: Context) -> list[dict[str, float]]:
     ]
 
 
-def _around(passage: str, answer: str) -> str:
-    at = max(passage.lower().find(answer.lower()), 0)
-    return passage[max(at - WINDOW, 0) : at + len(answer) + WINDOW]
-
-
 @torch.inference_mode()
 def answered(context: Context) -> list[dict[str, float]]:
     """Whether an extractive reader, given the question, picks the intended answer from the passage."""
     passage, answer = tidy(context.passage), tidy(context.answer)
     if not (passage and words(answer)):
         return [{} for _ in context.candidates]
-    passage = _around(passage, answer)
+    at = max(passage.lower().find(answer.lower()), 0)
+    passage = passage[max(at - WINDOW, 0) : at + len(answer) + WINDOW]
     network, tokenizer = shared("AutoModelForQuestionAnswering", READER)
     wanted, found = set(words(answer)), []
     for candidate in context.candidates:
@@ -91,43 +85,3 @@ def answered(context: Context) -> list[dict[str, float]]:
             }
         )
     return found
-
-
-@torch.inference_mode()
-def _written(prompt: str, texts: list[str]) -> list[np.ndarray]:
-    """The log-probability of each token of each text, as the writer's reply to the prompt."""
-    network, tokenizer = shared("AutoModelForSeq2SeqLM", WRITER)
-    given, *rows = (
-        tokenizer(text, truncation=True, max_length=limit, split_special_tokens=True)["input_ids"]
-        for text, limit in [(prompt, 512), *((text, 96) for text in texts)]
-    )
-    read = network.get_encoder()(input_ids=torch.tensor([given], device=network.device))[0]
-    found: dict[int, np.ndarray] = {}
-    for batch in hub.by_length(list(map(len, rows)), 256):
-        ids, _ = hub.padded([rows[i] for i in batch], tokenizer.pad_token_id, network.device)
-        logits = network(
-            encoder_outputs=(read.expand(len(batch), -1, -1),), labels=ids, use_cache=False
-        ).logits
-        chosen = logits.log_softmax(-1).gather(-1, ids[..., None])[..., 0].cpu().numpy()
-        found |= {i: own[: len(rows[i])] for i, own in zip(batch, chosen, strict=True)}
-    return [found[i] for i in range(len(rows))]
-
-
-def asked(context: Context) -> list[dict[str, float]]:
-    """How likely a question writer is to ask each candidate, and how much the answer adds to that."""
-    passage, answer = tidy(context.passage), tidy(context.answer)[:WINDOW]
-    if not passage:
-        return [{} for _ in context.candidates]
-    texts = [tidy(candidate.text) for candidate in context.candidates]
-    prompt = f"{_around(passage, answer)}\n\nWrite a question"
-    unaimed = _written(f"{prompt} about this.", texts)
-    aimed = _written(f'{prompt} whose answer is "{answer}".', texts) if answer else unaimed
-    return [
-        {
-            "log-probability per token": own.mean(),
-            "log-probability": own.sum() / 10,
-            "its least likely token": own.min() / 5,
-            "gain from knowing the answer": (own - other).mean(),
-        }
-        for own, other in zip(aimed, unaimed, strict=True)
-    ]

@@ -49,8 +49,7 @@ rows = {}
 for text, (target, kind) in examples.items():
     clean = [0.0] * len(tokenise(text)[0]) if kind == "good" else None
     score, faults = taught.get(text, (target, clean))
-    mixed = score if target is None else 0.25 * target + 0.75 * score
-    rows[text] = mixed, faults, 2.0 if kind in ("good", "rated") else 1.0
+    rows[text] = 0.25 * target + 0.75 * score, faults, 2.0 if kind in ("good", "rated") else 1.0
 for text in rng.sample(list(rows), 5000):  # a missing question mark is a small fault
     if text.endswith("?") and len(text) > 9:
         rows.setdefault(text[:-1].strip(), (0.8 * rows[text][0], None, 0.7))

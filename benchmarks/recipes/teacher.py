@@ -25,10 +25,6 @@ texts = dict.fromkeys(prepared(text) for text, _, kind in examples if kind not i
 texts = [text for text in texts if text and text not in done]
 
 encoder = fluency.load("neural")._encoder
-encoder.network.bfloat16()
-encoder.network.register_forward_hook(
-    lambda _, x, y: setattr(y, "last_hidden_state", y.last_hidden_state.float())
-)
 for start in range(0, len(texts), 2000):
     batch = texts[start : start + 2000]
     logits, faults, _ = encoder.run(batch)

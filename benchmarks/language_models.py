@@ -19,16 +19,16 @@ for spec, sizes in (("lm", (2100, 8400)), ("fast", (2100, 21000))):
 def main():
     import fluency
     import rankstats
-    from fluency.io import corpora
+    from fluency.corpora import catalogue
 
-    pairs = Random(0).sample(list(corpora.rows("blimp", "pairs")), 1000)
+    pairs = Random(0).sample(list(catalogue.rows("blimp", "pairs")), 1000)
     gpt2 = fluency.load("lm:model=openai-community/gpt2")
     better, worse = gpt2.score([p[side] for side in ("better", "worse") for p in pairs]).reshape(
         2, -1
     )
     print("gpt2 on 1,000 BLiMP pairs:", rankstats.proportion(better > worse), flush=True)
 
-    questions = list(dict.fromkeys(row["text"] for row in corpora.rows("quiz-design")))[:150]
+    questions = list(dict.fromkeys(row["text"] for row in catalogue.rows("quiz-design")))[:150]
     full, half = (fluency.score(questions, f"lm:precision={p}") for p in ("float32", "bfloat16"))
     tau = rankstats.kendall_tau_b(full, half).statistic
     print(

@@ -18,13 +18,13 @@ print(f"first score: {seconds:.1f} s; peak memory on qg-stec-plus: {peak:.0f} MB
 
 def main():
     import numpy as np
+    from recipes.brackets import bracket_f1
 
     import fluency
     import rankstats
-    from fluency.grammar.evaluation import bracket_f1
+    from fluency.corpora import catalogue
+    from fluency.corpora.texts import read_corpus
     from fluency.grammar.treebank import read_treebank
-    from fluency.io import corpora
-    from fluency.io.texts import read_corpus
 
     ours, peer = fluency.load("pcfg:norm=slor"), fluency.load("bllip:norm=slor", model=sys.argv[1])
     questions = [q for q in dict.fromkeys(read_corpus("quiz-design")) if len(q.split()) == 10]
@@ -33,7 +33,10 @@ def main():
     runs = [lambda scorer=scorer: scorer.score(questions) for scorer in (ours, peer)]
     beside("10-word questions", len(questions), "questions", *runs)
 
-    rated, pairs = list(corpora.rows("qg-stec-plus")), list(corpora.rows("qg-stec-plus", "pairs"))
+    rated, pairs = (
+        list(catalogue.rows("qg-stec-plus")),
+        list(catalogue.rows("qg-stec-plus", "pairs")),
+    )
     texts = [row["text"] for row in rated]
     for scorer in (ours, peer):
         scores = dict(zip(texts, scorer.score(texts), strict=True))

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold
 from timing import best
 
 from fluency import Ranker, ranking
-from fluency.io import corpora
+from fluency.corpora import catalogue
 from fluency.ranking.contexts import Turn
 from fluency.ranking.discourse import Transitions
 from fluency.ranking.reading import read_contexts
@@ -38,7 +38,7 @@ def quiz():
 
 def mrbench():
     report("standard", "mrbench")
-    rng, data = Random(0), list(corpora.rows("mrbench", "ranking"))
+    rng, data = Random(0), list(catalogue.rows("mrbench", "ranking"))
     for context in data:
         ratings = [candidate["ratings"] for candidate in context["candidates"]]
         for candidate, rating in zip(
@@ -57,7 +57,7 @@ def stec():
 def mathdial_contexts():
     """Each tutor turn, as the one candidate after the turn before it."""
     dialogues = defaultdict(list)
-    for turn in corpora.rows("mathdial", "transcript"):
+    for turn in catalogue.rows("mathdial", "transcript"):
         dialogues[turn["dialogue"]].append(turn)
     for turns in dialogues.values():
         for i, turn in enumerate(turns):
@@ -75,7 +75,7 @@ def mathdial_contexts():
 def acts():
     for name, rows in (
         ("mathdial", list(mathdial_contexts())),
-        ("cima", list(corpora.rows("cima", "ranking"))),
+        ("cima", list(catalogue.rows("cima", "ranking"))),
     ):
         contexts = read_contexts(rows)
         tags = sorted({act for x in contexts for c in x.candidates for act in c.acts})
@@ -107,9 +107,9 @@ def acts():
 
 
 def speed():
-    starter = list(corpora.rows("starter", "ranking"))
+    starter = list(catalogue.rows("starter", "ranking"))
     ranker = Ranker().fit(starter)
-    fresh = iter(dict.fromkeys(row["text"] for row in corpora.rows("quiz-design")))
+    fresh = iter(dict.fromkeys(row["text"] for row in catalogue.rows("quiz-design")))
     times = [
         best(
             lambda: ranker.rank([{**starter[0], "candidates": [next(fresh) for _ in range(6)]}]), 1

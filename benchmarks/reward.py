@@ -16,14 +16,14 @@ from timing import best
 
 import fluency
 import rankstats
-from fluency.io import corpora
+from fluency.corpora import catalogue
 from fluency.reward.reward import _source
 from fluency.reward.wording import entry
-from fluency.text import words
+from fluency.text.tokens import words
 
 SETS = {
-    "mqr": list(corpora.rows("mqr", "pairs"))[400:],
-    "disfl-qa": list(corpora.rows("disfl-qa/dev", "pairs")),
+    "mqr": list(catalogue.rows("mqr", "pairs"))[400:],
+    "disfl-qa": list(catalogue.rows("disfl-qa/dev", "pairs")),
 }
 if size := os.environ.get("PAIRS"):
     SETS = {name: Random(0).sample(rows, int(size)) for name, rows in SETS.items()}

@@ -12,9 +12,9 @@ from timing import best
 
 import fluency
 import rankstats
-from fluency.io import corpora
-from fluency.io.judgements import read_pairs, read_ratings
-from fluency.study.agreement import margins
+from fluency.core.agreement import margins
+from fluency.corpora import catalogue
+from fluency.corpora.judgements import read_pairs, read_ratings
 
 SPECS = [
     "length:prefer=shorter",
@@ -25,7 +25,7 @@ SPECS = [
     "fast",
     "neural",
 ]
-questions = list(dict.fromkeys(row["text"] for row in corpora.rows("quiz-design")))[:417]
+questions = list(dict.fromkeys(row["text"] for row in catalogue.rows("quiz-design")))[:417]
 rated, paired = (
     read_ratings("qg-stec-plus"),
     [read_pairs("qg-stec-plus"), read_pairs("quiz-design")],

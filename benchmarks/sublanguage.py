@@ -8,7 +8,7 @@ from pathlib import Path
 from timing import beside, process
 
 import fluency
-from fluency.io.texts import read_corpus
+from fluency.corpora.texts import read_corpus
 
 WORD = re.compile(r"\w+(?:'\w+)?")
 

@@ -1,7 +1,7 @@
-"""Train the adapter behind `neural`: python adapter.py EXAMPLES.jsonl [--continue]
+"""Train the adapter behind `neural`: python adapter.py EXAMPLES.jsonl OUT.fluency [EARLIER.fluency]
 
 One pass over the examples, with a checkpoint beside them that a second run resumes from.
---continue starts from the adapter that is in place, and computes in bfloat16.
+Given an earlier adapter, it starts from that, and computes in bfloat16.
 """
 
 import json
@@ -17,18 +17,21 @@ from scipy.stats import spearmanr
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import softplus
 
-from fluency.io import corpora, modelfile
-from fluency.scorer import training_record
-from fluency.scorers.encoder import Encoder
-from fluency.text import fingerprints, tidy
+from fluency.backends.encoder import Encoder
+from fluency.backends.trained import training_record
+from fluency.core import modelfile
+from fluency.core.normalising import tidy
+from fluency.corpora import catalogue
+from fluency.scorers.neural import FIRST_BASE
+from fluency.text.tokens import fingerprints
 
 BASE, LAYERS, FROZEN, RANK, RATE, TOKENS = "FacebookAI/roberta-base", 12, 3, 16, 5e-4, 400
-CONTINUE = "--continue" in sys.argv
-earlier = modelfile.shipped("neural") if CONTINUE else None
+CONTINUE = len(sys.argv) > 3
+earlier = modelfile.read(sys.argv[3], "scorer")["model"] if CONTINUE else None
 torch.manual_seed(0)
 heads = {"token": np.append(np.zeros(768), -3), "text": np.append(np.zeros(1536), [1, 0.5])}
 heads = earlier["heads"] if CONTINUE else heads
-model = {"base": BASE, "layers": LAYERS, "adapter": {}, "heads": heads}
+model = {"base": BASE, "layers": LAYERS, "base_hash": FIRST_BASE, "adapter": {}, "heads": heads}
 encoder = Encoder(model)
 if CONTINUE:
     for layer in encoder.network.modules():
@@ -82,7 +85,7 @@ for group in sorted(groups, key=lambda group: max(len(row[0]) for row in group))
         batches.append(batch)
         batch = []
 Random(0).shuffle(batches)
-dev = list(corpora.rows("query-wellformedness/dev"))[:500]
+dev = list(catalogue.rows("query-wellformedness/dev"))[:500]
 
 checkpoint, first = Path(sys.argv[1] + ".checkpoint"), 0
 if checkpoint.exists():
@@ -120,7 +123,7 @@ for step in range(first + 1, len(batches) + 1):
         }
         model["heads"] = {name: w.detach().numpy() for name, w in encoder.heads.items()}
         stored = {"name": "neural", "settings": {}, "model": model}
-        modelfile.write(modelfile.DATA / "neural.fluency", "scorer", stored)
+        modelfile.write(sys.argv[2], "scorer", stored)
         elapsed = time.time() - started
         rho = spearmanr(
             encoder.run([tidy(row["text"]) for row in dev])[0], [row["rating"] for row in dev]

@@ -1,7 +1,9 @@
-"""Rebuild the counts behind bare `llr` and `ngram`, from the OpenStax wh-questions."""
+"""The counts behind bare `llr` and `ngram`: python counts.py LLR.fluency NGRAM.fluency"""
+
+import sys
 
 import fluency
-from fluency.io.modelfile import DATA
 
-fluency.load("llr:corpus=openstax").save(DATA / "llr.fluency")
-fluency.load("ngram:corpus=openstax,order=5").save(DATA / "ngram.fluency")
+llr, ngram = sys.argv[1:]
+fluency.load("llr:corpus=openstax").save(llr)
+fluency.load("ngram:corpus=openstax,order=5").save(ngram)

@@ -14,15 +14,16 @@ from collections import defaultdict
 from pathlib import Path
 from random import Random
 
+from interrogative import questions
+
+from fluency.core.normalising import tidy
+from fluency.corpora import catalogue
+from fluency.corpora.texts import read_corpus
 from fluency.grammar.corruptions import CORRUPTIONS
-from fluency.grammar.interrogative import questions
+from fluency.grammar.parsing import sentences_of as parsed
 from fluency.grammar.sentence import AUXILIARIES, Sentence
 from fluency.grammar.treebank import read_treebank
-from fluency.io import corpora
-from fluency.io.texts import read_corpus
-from fluency.morphology import lemma
-from fluency.scorers.pcfg import sentences_of as parsed
-from fluency.text import tidy
+from fluency.text.morphology import lemma
 
 SEED, STATEMENTS, PROSE, REPEATS = map(int, sys.argv[2:] or (0, 2200, 500, 0))
 rng = Random(SEED)
@@ -137,7 +138,7 @@ def botched(s):
     return s.render(words, "?"), 0.3 if way == 2 else 0.08, "botched"
 
 
-rated = [(tidy(row["text"]), row["rating"]) for row in corpora.rows("query-wellformedness/train")]
+rated = [(tidy(row["text"]), row["rating"]) for row in catalogue.rows("query-wellformedness/train")]
 groups = [[(text, rating, "rated")] for text, rating in rated if rating < 1]
 best = [text for text, rating in rated if rating == 1]
 edited = [tidy(t) for t in read_corpus("disfl-qa/train") + read_corpus("openstax")]
@@ -181,7 +182,7 @@ for s in rng.sample(good, 400):  # fragments, so that being short earns nothing
     start = rng.choice([0, 0, rng.randrange(len(s.words))])
     words = s.words[start : start + rng.randint(1, 2)] * rng.choice([1, 1, 1, 5, 12])
     groups.append([(s.render(words, rng.choice(["?", "?", ""])), 0.03, "fragment")])
-for row in rng.sample(list(corpora.rows("disfl-qa/train", "pairs")), 300):
+for row in rng.sample(list(catalogue.rows("disfl-qa/train", "pairs")), 300):
     groups.append([(tidy(row["better"]), 0.93, "good"), (tidy(row["worse"]), 0.05, "spoken")])
 
 passages = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Train `fast`: python fast.py TEACHER.jsonl EXAMPLES...
+"""Train `fast`: python fast.py OUT.fluency TEACHER.jsonl EXAMPLES...
 
 Its targets mix the teacher's scores with the examples' own. Parses are kept beside TEACHER.
 """
@@ -17,15 +17,17 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import dropout, softplus
 
+from fluency.backends.learned import prepared
+from fluency.backends.trained import training_record
+from fluency.core import modelfile, shipped
+from fluency.corpora import catalogue
+from fluency.grammar.parsing import parse_texts
 from fluency.grammar.trees import tokenise
-from fluency.io import corpora, modelfile
-from fluency.scorer import training_record
 from fluency.scorers.fast import quick_parser
-from fluency.scorers.features import BUCKETS, NUMBERS, token_features
-from fluency.scorers.learned import prepared
-from fluency.scorers.pcfg import parse_texts
-from fluency.text import fingerprints
+from fluency.scorers.fast.token_features import BUCKETS, NUMBERS, token_features
+from fluency.text.tokens import fingerprints
 
+out = sys.argv.pop(1)
 EPOCHS, RATE, WIDTHS, HIDDEN, WORDS, TOKENS = 6, 3e-3, (48, 12, 20, 12, 12), 112, 3000, 1400
 rng = Random(0)
 torch.manual_seed(0)
@@ -68,7 +70,7 @@ for _ in range(2500):  # what is not English at all
     )
     rows.setdefault(prepared(" ".join(words) + rng.choice(["?", "?", ""])), (0.0, None, 1.0))
 
-parser = quick_parser(modelfile.shipped("pcfg"))
+parser = quick_parser(shipped.get("pcfg", 1).model)
 
 
 def by_length(texts):
@@ -109,7 +111,7 @@ class Network(nn.Module):
         return self.text(torch.cat([x.mean(1), x.amax(1), -faulty], 1))[:, 0], faults
 
 
-dev = {prepared(r["text"]): r["rating"] for r in corpora.rows("query-wellformedness/dev")}
+dev = {prepared(r["text"]): r["rating"] for r in catalogue.rows("query-wellformedness/dev")}
 training, checks = by_length(rows), by_length(dev)
 network = Network()
 optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.05, fused=True)
@@ -141,6 +143,4 @@ for epoch in range(EPOCHS):
 
 weights = {name: value.half().numpy() for name, value in network.state_dict().items()}
 model = {"vocabulary": vocabulary, "weights": weights, **training_record(fingerprints(good))}
-modelfile.write(
-    modelfile.DATA / "fast.fluency", "scorer", {"name": "fast", "settings": {}, "model": model}
-)
+modelfile.write(out, "scorer", {"name": "fast", "settings": {}, "model": model})

@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from fluency.text import tidy
+from fluency.core.normalising import tidy
 
 # The model, and how many questions it samples for each answer.
 GENERATORS = (("google/flan-t5-small", 6), ("google/flan-t5-base", 3))

@@ -1,23 +1,30 @@
-"""Rebuild the shipped grammar: treebanks, questions made from them by rule, then self-training.
+"""The shipped grammar: python grammar.py OUT.fluency
+
+Treebanks, questions made from them by rule, then self-training.
 
 Progress is checked on trees held out of MASC and GUM. QuestionBank is never read here.
 """
 
 import re
+import sys
 import time
 from random import Random
 
-from fluency.grammar.evaluation import bracket_f1
-from fluency.grammar.interrogative import questions
+from brackets import bracket_f1
+from interrogative import questions
+
+from fluency.backends.trained import training_record
+from fluency.core import modelfile
+from fluency.core.normalising import tidy
+from fluency.corpora import catalogue
+from fluency.corpora.texts import read_corpus
 from fluency.grammar.parser import Parser
 from fluency.grammar.training import train
 from fluency.grammar.treebank import read_treebank
 from fluency.grammar.trees import tokenise
-from fluency.io import corpora, modelfile
-from fluency.io.texts import read_corpus
-from fluency.scorer import training_record
-from fluency.text import fingerprints, tidy
+from fluency.text.tokens import fingerprints
 
+(out,) = sys.argv[1:]
 rng = Random(0)
 started = time.time()
 
@@ -52,7 +59,7 @@ made = rng.sample(within(made, 4, 22), 7000)
 trees = general + biomedical + made
 parser = check("treebanks", train(trees, rounds=4, iterations=18))
 
-asked = [r["text"] for r in corpora.rows("query-wellformedness/train") if r["rating"] >= 0.8]
+asked = [r["text"] for r in catalogue.rows("query-wellformedness/train") if r["rating"] >= 0.8]
 asked += read_corpus("disfl-qa/train") + read_corpus("openstax")
 asked = [text for text in map(tidy, asked) if text.endswith("?") and 3 <= len(text.split()) <= 28]
 stated = [
@@ -67,6 +74,4 @@ for texts, question in ((asked, True), (stated, False)):
 grammar = train(trees, rounds=5, iterations=21)
 check("self-trained", grammar)
 model = {**grammar.to_model(), **training_record(fingerprints(asked + stated))}
-modelfile.write(
-    modelfile.DATA / "pcfg.fluency", "scorer", {"name": "pcfg", "settings": {}, "model": model}
-)
+modelfile.write(out, "scorer", {"name": "pcfg", "settings": {}, "model": model})

@@ -1,14 +1,16 @@
-"""Rebuild the tagger's counts of neighbouring tags, from treebanks and parsed questions."""
+"""The tagger's counts of neighbouring tags: python tags.py OUT.fluency"""
 
+import sys
 from itertools import pairwise
 
 import numpy as np
 
+from fluency.core import modelfile
+from fluency.corpora.texts import read_corpus
+from fluency.grammar.parsing import parse_texts, shipped_parser
 from fluency.grammar.treebank import read_treebank
-from fluency.io import modelfile
-from fluency.io.texts import read_corpus
-from fluency.scorers.pcfg import parse_texts, shipped_parser
 
+(out,) = sys.argv[1:]
 parser = shipped_parser()
 trees = read_treebank("masc") + read_treebank("gum")
 trees += [parse.tree for parse in parse_texts(parser, read_corpus("disfl-qa/train")[:4000])]
@@ -18,6 +20,4 @@ for tree in trees:
     path = [tags.index(leaf.label) for leaf in tree.leaves() if leaf.label in tags]
     for a, b in pairwise([-1, *path, -1]):
         counts[a, b] += 1
-modelfile.write(
-    modelfile.DATA / "tags.fluency", "scorer", {"model": {"tags": tags, "counts": counts}}
-)
+modelfile.write(out, "scorer", {"model": {"tags": tags, "counts": counts}})

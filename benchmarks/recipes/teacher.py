@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import fluency
+from fluency.backends.learned import prepared
+from fluency.core.arrays import sigmoid
 from fluency.grammar.trees import tokenise
-from fluency.scorers.learned import prepared
-from fluency.scorers.recurrent import sigmoid
 
 KNOWN = ("good", "rated", "fragment", "statement")  # their own targets serve
 

@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fluency.errors import FluencyError, FluencyWarning
-    from fluency.explanation import Explanation
-    from fluency.io.transcripts import extract
+    from fluency.core.errors import FluencyError, FluencyWarning
+    from fluency.core.explanation import Explanation
+    from fluency.core.scorer import Scorer
+    from fluency.corpora.extraction import extract
     from fluency.ranking.ranker import Ranker
     from fluency.report.views import render
     from fluency.reward.audit import audit
     from fluency.reward.learner import Paraphraser
     from fluency.reward.reward import ParaphraseReward
-    from fluency.scorer import Scorer
     from fluency.scorers import load, score
     from fluency.study.comparison import compare
     from fluency.study.evaluation import evaluate
@@ -40,17 +40,17 @@ __all__ = [
 
 # Names are imported on first use, so that `fluency --help` need not wait for NumPy.
 _HOMES = {
-    "Explanation": "explanation",
-    "FluencyError": "errors",
-    "FluencyWarning": "errors",
+    "Explanation": "core.explanation",
+    "FluencyError": "core.errors",
+    "FluencyWarning": "core.errors",
     "ParaphraseReward": "reward.reward",
     "Paraphraser": "reward.learner",
     "Ranker": "ranking.ranker",
-    "Scorer": "scorer",
+    "Scorer": "core.scorer",
     "audit": "reward.audit",
     "compare": "study.comparison",
     "evaluate": "study.evaluation",
-    "extract": "io.transcripts",
+    "extract": "corpora.extraction",
     "grid": "study.grid",
     "load": "scorers",
     "make_pairs": "study.pairs",

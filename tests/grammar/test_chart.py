@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 import pytest
+from brackets import bracket_f1
 
-from fluency.grammar.evaluation import bracket_f1
-from fluency.grammar.model import Grammar
+from fluency.grammar.latent import Grammar
 from fluency.grammar.parser import Parser
 from fluency.grammar.training import train
 from fluency.grammar.treebank import read_treebank

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fluency import FluencyError
+from fluency.corpora.sources import read
+from fluency.corpora.texts import read_corpus
 from fluency.io import writer
 from fluency.io.delimited import records
-from fluency.io.reader import Source, read
-from fluency.io.texts import read_corpus
+from fluency.io.reader import Source
 
 QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']
 

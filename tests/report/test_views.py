@@ -5,7 +5,7 @@ import pytest
 from support import needs
 
 import fluency
-from fluency.io.judgements import read_pairs
+from fluency.corpora.judgements import read_pairs
 
 TRAP = "<script>document.title='x'</script> $a_b$ | \\input{x} 50% \x1b[31m [red]"
 

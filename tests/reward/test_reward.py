@@ -12,7 +12,7 @@ from support import ROOT, needs, needs_corpora, needs_neural
 
 import fluency
 from fluency import FluencyError, Paraphraser, ParaphraseReward
-from fluency.io import corpora
+from fluency.corpora import catalogue
 
 SOURCE = "Why the 2 kg ball does slow down after Maria throws it upward?"
 GOOD = "Why does the 2 kg ball slow down after Maria throws it upward?"
@@ -143,12 +143,12 @@ def test_the_audit_exposes_a_bare_score(cli):
 
 @needs_corpora
 def test_the_reward_holds_on_spoken_questions():
-    pairs = list(corpora.rows("disfl-qa/train", "pairs"))[:150]
+    pairs = list(catalogue.rows("disfl-qa/train", "pairs"))[:150]
     assert min(a.rate for a in fluency.audit(pairs).results["reward(fast)"].values()) > 0.85
 
 
 def test_the_learner_learns_from_the_reward(tmp_path):
-    good = [row["text"] for row in corpora.rows("starter")]
+    good = [row["text"] for row in catalogue.rows("starter")]
     pairs = fluency.make_pairs(good, ["uninverted_auxiliary"])
     learner = Paraphraser().fit([pair["worse"] for pair in pairs[:60]], rounds=2)
     learner.save(tmp_path / "policy")

@@ -9,8 +9,8 @@ import pytest
 from support import BLLIP, needs_benepar, needs_bllip, needs_kenlm, needs_neural
 
 import fluency
-from fluency.errors import TextError
-from fluency.io.texts import read_corpus
+from fluency.core.errors import TextError
+from fluency.corpora.texts import read_corpus
 from fluency.scorers import BUILT_IN
 
 TEXTS = [

@@ -5,8 +5,8 @@ import pytest
 from nltk.metrics import BigramAssocMeasures
 
 import fluency
-from fluency.io.texts import read_corpus
-from fluency.text import words
+from fluency.corpora.texts import read_corpus
+from fluency.text.tokens import words
 
 CORPUS = read_corpus("starter")
 

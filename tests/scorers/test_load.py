@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fluency
-from fluency.spec import format_spec, parse_options
+from fluency.core.spec import format_spec, parse_options
 
 
 @given(st.text(min_size=1), st.text(min_size=1))

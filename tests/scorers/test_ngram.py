@@ -5,9 +5,9 @@ import pytest
 from support import needs_kenlm
 
 import fluency
-from fluency.io.texts import read_corpus
-from fluency.scorers import kneser_ney as kn
-from fluency.scorers.logprob import NORMS
+from fluency.backends import kneser_ney as kn
+from fluency.backends.logprob import NORMS
+from fluency.corpora.texts import read_corpus
 
 CORPUS = read_corpus("starter")
 TEXTS = ["What is the net force on the zebra?", "force the why", CORPUS[3], "<s> a"]

@@ -6,7 +6,7 @@ import pytest
 from support import BLLIP, needs_benepar, needs_bllip
 
 import fluency
-from fluency.errors import TextError
+from fluency.core.errors import TextError
 from fluency.scorers.benepar import compatible, tree_logprob
 
 BALL = "What is the force on the ball?"

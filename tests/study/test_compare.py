@@ -6,7 +6,7 @@ from scipy import stats
 from support import BLLIP, needs_bllip, needs_corpora
 
 import fluency
-from fluency.io.texts import read_corpus
+from fluency.corpora.texts import read_corpus
 
 WILSON = {"LF": (3, 34, 1, 0), "MF": (19, 11, 12, 67)}
 
@@ -49,9 +49,7 @@ def test_the_papers_layout_keeps_unpaired_sentences(file):
 
 def test_correlations_are_one_sided_with_the_papers_effect_size():
     result = fluency.compare("starter", ["llr", "length"])
-    texts = list(
-        dict.fromkeys(t for pair in fluency.io.judgements.read_pairs("starter").texts for t in pair)
-    )
+    texts = list(dict.fromkeys(t for pair in read_pairs("starter").texts for t in pair))
     expected = stats.spearmanr(
         fluency.score(texts, "llr"), fluency.score(texts, "length"), alternative="greater"
     )

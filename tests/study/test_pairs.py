@@ -2,7 +2,7 @@ import pytest
 
 import fluency
 from fluency.study.pairs import KINDS
-from fluency.text import words
+from fluency.text.tokens import words
 
 pytestmark = pytest.mark.filterwarnings("ignore::fluency.FluencyWarning")
 

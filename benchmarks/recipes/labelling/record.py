@@ -107,7 +107,9 @@ def family(line: str) -> Iterator[Row]:
 
 def main(mode: str, name: str, draft: str, sheet: str = "") -> None:
     lines = [line.strip() for line in Path(draft).read_text("utf-8").splitlines()]
-    asked = [json.loads(row) for row in Path(sheet).read_text("utf-8").splitlines()] if sheet else []
+    asked = (
+        [json.loads(row) for row in Path(sheet).read_text("utf-8").splitlines()] if sheet else []
+    )
     waiting = dict(enumerate(asked, 1))
     rows, problems = [], []
     for number, line in enumerate(lines, 1):

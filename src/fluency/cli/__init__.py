@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from fluency.errors import EmptyTextWarning, FluencyError, FluencyWarning
+from fluency.core.errors import EmptyTextWarning, FluencyError, FluencyWarning
 
 COMMANDS = {
     "demo": "try the library on its starter questions",

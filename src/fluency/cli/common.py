@@ -7,8 +7,8 @@ from typing import Any
 
 from rich.console import Console
 
+from fluency.core.files import write_text
 from fluency.io import writer
-from fluency.io.files import write_text
 from fluency.io.reader import FORMATS, Source
 from fluency.report import terminal
 

@@ -1,9 +1,9 @@
 import argparse
 
 from fluency.cli import common
-from fluency.errors import unknown
-from fluency.io.corpora import GROUPS
-from fluency.io.registry import data_folder, registry
+from fluency.core.errors import unknown
+from fluency.corpora.catalogue import GROUPS
+from fluency.corpora.registry import data_folder, registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

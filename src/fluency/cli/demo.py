@@ -1,8 +1,8 @@
 import argparse
 
 from fluency.cli import common
-from fluency.io.files import write_text
-from fluency.io.texts import read_corpus
+from fluency.core.files import write_text
+from fluency.corpora.texts import read_corpus
 from fluency.report import blocks, terminal
 from fluency.report.views import document, render
 from fluency.scorers import DEFAULT, load

@@ -1,7 +1,7 @@
 import argparse
 
 from fluency.cli import common
-from fluency.errors import FluencyError, TextError
+from fluency.core.errors import FluencyError, TextError
 from fluency.io.writer import to_json
 from fluency.report import terminal
 from fluency.scorers import DEFAULT, load

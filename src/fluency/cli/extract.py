@@ -2,9 +2,9 @@ import argparse
 from collections import Counter
 
 from fluency.cli import common
-from fluency.errors import FluencyError
-from fluency.io.transcripts import extract
-from fluency.questions import WILSON_WH, wh_word
+from fluency.core.errors import FluencyError
+from fluency.corpora.extraction import extract
+from fluency.text.questions import WILSON_WH, wh_word
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

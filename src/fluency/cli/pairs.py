@@ -1,7 +1,7 @@
 import argparse
 
 from fluency.cli import common
-from fluency.io.texts import read_corpus
+from fluency.corpora.texts import read_corpus
 from fluency.study.pairs import KINDS, make_pairs
 
 

@@ -2,11 +2,11 @@ import argparse
 import os
 
 from fluency.cli import common
-from fluency.errors import FluencyError
-from fluency.io.texts import open_texts, read_corpus
+from fluency.core.errors import FluencyError
+from fluency.corpora.texts import open_texts, read_corpus
+from fluency.parallel.streaming import unused
 from fluency.reward.learner import Paraphraser
 from fluency.scorers import DEFAULT
-from fluency.streaming import unused
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scorer",
         "-s",
-        default=DEFAULT,
         metavar="SPEC",
-        help=f"the reward's scorer (default: {DEFAULT})",
+        help=f"the reward's scorer (default: {DEFAULT}, or a saved policy's own)",
     )
     policy = parser.add_mutually_exclusive_group()
     policy.add_argument("--train", metavar="FILE", help="first learn a policy on these questions")
@@ -33,7 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.input is None and not (args.train and args.save):
         raise FluencyError("give a question or a file to rewrite, or --train with --save")
-    learner = Paraphraser.load(args.model, args.scorer) if args.model else Paraphraser(args.scorer)
+    learner = (
+        Paraphraser.load(args.model, args.scorer)
+        if args.model
+        else Paraphraser(args.scorer or DEFAULT)
+    )
     if args.train:
         learner.fit(read_corpus(common.source(args, args.train), args.column), rng=args.seed)
     if args.save:

@@ -5,7 +5,7 @@ import numpy as np
 
 from fluency import ranking
 from fluency.cli import common
-from fluency.errors import FluencyError
+from fluency.core.errors import FluencyError
 from fluency.io.writer import format_of
 from fluency.ranking.applying import annotated
 from fluency.ranking.features import GROUPS, SETS
@@ -79,7 +79,7 @@ def _apply(args: argparse.Namespace) -> None:
         reasons = ranker.explain(contexts) if args.explain else None
     else:
         scorer = load(args.scorer or DEFAULT)
-        flat = iter(scorer._score_rows([(c.text,) for x in contexts for c in x.candidates]).ravel())
+        flat = iter(scorer.score_rows([(c.text,) for x in contexts for c in x.candidates]).ravel())
         scores = [np.fromiter(flat, float, len(x.candidates)) for x in contexts]
         reasons = (
             [[scorer.explain(c.text) for c in x.candidates] for x in contexts]

@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from fluency.cli import common
-from fluency.io.corpora import is_corpus
+from fluency.corpora.catalogue import is_corpus
+from fluency.corpora.texts import open_texts
 from fluency.io.reader import Source
 from fluency.io.table import Row
-from fluency.io.texts import open_texts
+from fluency.parallel.streaming import score_columns, scored_batches
 from fluency.scorers import DEFAULT, load
-from fluency.streaming import score_columns, scored_batches
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _sharded(args: argparse.Namespace, source: Source) -> None:
-    from fluency import cluster, shards
+    from fluency.parallel import cluster, shards
 
     scorers = [load(spec) for spec in args.scorer or [DEFAULT]]
 

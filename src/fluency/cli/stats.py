@@ -4,8 +4,8 @@ from typing import Any
 
 import rankstats
 from fluency.cli import common
-from fluency.errors import FluencyError
-from fluency.io.reader import read
+from fluency.core.errors import FluencyError
+from fluency.corpora.sources import read
 from fluency.io.table import Table
 from fluency.io.writer import to_json
 from fluency.report import terminal

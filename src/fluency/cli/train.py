@@ -2,9 +2,9 @@ import argparse
 from typing import Any
 
 from fluency.cli import common
-from fluency.errors import FluencyError
-from fluency.io.judgements import rating_columns
-from fluency.io.texts import open_texts, read_corpus
+from fluency.core.errors import FluencyError
+from fluency.corpora.judgements import rating_columns
+from fluency.corpora.texts import open_texts, read_corpus
 from fluency.report import terminal
 from fluency.scorers import load
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     if args.scorer:
         options["scorers"] = args.scorer
     scorer = load(args.spec, **options)
-    scorer._settings.update(paths)
+    scorer.name_sources(**paths)
     if not args.output.lower().endswith(".arpa"):
         scorer.save(args.output)
     elif hasattr(scorer, "write_arpa"):
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         raise FluencyError(f"only ngram writes ARPA; save {scorer.name} as a .fluency file")
     if hasattr(scorer, "cross_validation"):
-        figure = "agreement" if scorer._settings["pairs"] else "ρ"
+        figure = "agreement" if scorer.settings["pairs"] else "ρ"
         common.console().print(
             terminal.grid(
                 ["measure", f"{figure}, cross-validated"], scorer.cross_validation.items()

@@ -10,11 +10,22 @@ to its "top" ones. Word weights are ratios to the word's own probability, which 
 every product within float64 without rescaling.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 COPY, LEAF = -1, -2  # in place of a rule; a LEAF edge's left is a row of ``leaves``
-kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+
+
+def kernel(function: Any) -> Any:
+    options = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+    try:
+        return njit(function, cache=True, **options)
+    except RuntimeError:  # numba found no folder that it may write to: compile on every run
+        return njit(function, **options)
+
+
 Array = np.ndarray
 
 

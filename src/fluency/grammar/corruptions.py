@@ -9,7 +9,7 @@ from random import Random
 from typing import TypeVar
 
 from fluency.grammar.sentence import DO, MODALS, Sentence
-from fluency.morphology import inflect, lemma
+from fluency.text.morphology import inflect, lemma
 
 T = TypeVar("T")
 Words = list[str] | None

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from fluency.morphology import readings
-from fluency.text import find
+from fluency.core.arrays import find
+from fluency.text.morphology import readings
 
 RARE = 6  # words seen this often, or less, stand in for unknown ones
 TAG_SMOOTHING = 0.3

@@ -10,9 +10,9 @@ from functools import lru_cache, partial
 import numpy as np
 
 from fluency.grammar import chart
-from fluency.grammar.model import Grammar
+from fluency.grammar.latent import Grammar
 from fluency.grammar.trees import Node
-from fluency.morphology import readings
+from fluency.text.morphology import readings
 
 SEGMENT = 60  # longer texts are parsed in pieces, so that time is linear in their length
 THRESHOLDS = (2e-5, 3e-4)  # least posterior of an edge, under the unsplit and the middle grammar
@@ -123,7 +123,9 @@ class Parser:
         plain, middle, fine, unigrams = map(
             np.array, zip(*map(self._word, self._keys(tokens)), strict=True)
         )
-        roots = self._plain[self._unary :] * (self._asks if question and len(tokens) > 2 else 1)
+        roots = self._plain[self._unary :]
+        if question and len(tokens) > 2:
+            roots = np.where(self._asks, roots, 0)
         edges, nodes = chart.prune(
             plain,
             grammar.rules,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from fluency.grammar.trees import Node, detokenise
-from fluency.morphology import readings
-from fluency.questions import WH_WORDS
+from fluency.text.morphology import readings
+from fluency.text.questions import WH_WORDS
 
 Span = tuple[int, int]
 MODALS = frozenset(["can", "could", "will", "would", "shall", "should", "may", "might", "must"])

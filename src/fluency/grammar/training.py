@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from fluency.errors import FluencyError, FluencyWarning
+from fluency.core.arrays import find, starts_of
+from fluency.core.errors import FluencyError, FluencyWarning
 from fluency.grammar import chart
+from fluency.grammar.latent import Grammar
 from fluency.grammar.lexicon import word_class
-from fluency.grammar.model import Grammar
 from fluency.grammar.trees import Node
-from fluency.text import find, starts_of
 
 MAX_TOKENS = 100  # longer trees could underflow
 PRUNING_ROUND = 2  # the annotations after this round prune for the finer ones

@@ -5,12 +5,12 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fluency.errors import FluencyError, FluencyWarning
+from fluency.core.errors import FluencyError, FluencyWarning
+from fluency.core.normalising import normalise
+from fluency.corpora.catalogue import TREEBANKS
+from fluency.corpora.registry import registry
 from fluency.grammar.trees import ESCAPES, Node
-from fluency.io.corpora import TREEBANKS
 from fluency.io.reader import Source, lines
-from fluency.io.registry import registry
-from fluency.text import normalise
 
 MAX_DEPTH = 150
 _WRAPPERS = {"", "ROOT", "TOP", "S1", "TITLE", "HEADING", "CAPTION", "CIT"}

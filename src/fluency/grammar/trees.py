@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -66,3 +67,15 @@ def detokenise(tokens: list[str]) -> str:
     ):
         text = text.replace(old, new)
     return re.sub(r" (?=[?!,;:.%]+(?: |$|[\")])|n't\b|'(?:s|re|ve|ll|d|m)?(?: |$))", "", text)
+
+
+def as_written(original: str, edited: str) -> str:
+    """The edited text, with the original's own spacing and brackets wherever the two agree."""
+    (old, old_spans), (new, new_spans) = tokenise(original), tokenise(edited)
+    for i, j, size in reversed(
+        SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    ):
+        if size:
+            kept = original[old_spans[i][0] : old_spans[i + size - 1][1]]
+            edited = edited[: new_spans[j][0]] + kept + edited[new_spans[j + size - 1][1] :]
+    return edited

@@ -13,8 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from fluency.errors import FluencyError, FluencyWarning, first_line
-from fluency.io import corpora
+from fluency.core.errors import FluencyError, FluencyWarning, first_line
 from fluency.io.delimited import records
 from fluency.io.table import TEXT, Names, Record, Table, cell_text, match
 
@@ -42,11 +41,11 @@ class Source:
     report_blank: bool = False
 
 
-def read(source: Any, layouts: Sequence[Layout] = ([TEXT],), view: str = "texts") -> Table:
+def read(source: Any, layouts: Sequence[Layout] = ([TEXT],)) -> Table:
     """Open a table. Its header is the first row that has the columns of one of the layouts.
 
-    ``view`` says which shape of a public corpus is wanted. Rows that are already in
-    memory (dicts, a dict of columns, a pandas or Polars frame) are accepted too.
+    Rows that are already in memory (dicts, a dict of columns, a pandas or Polars frame)
+    are accepted too.
     """
     if isinstance(source, str | os.PathLike):
         source = Source(os.fspath(source))
@@ -56,8 +55,6 @@ def read(source: Any, layouts: Sequence[Layout] = ([TEXT],), view: str = "texts"
         return _in_memory(source, layouts)
     path = Path(source.path)
     if source.path != "-" and (not path.exists() or path.is_dir()):
-        if corpora.is_corpus(source.path):
-            return Table.of(source.path, corpora.rows(source.path, view))
         if path.is_dir():
             raise FluencyError(f"{path} is a folder; name a file in it")
         raise FluencyError(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, FluencyWarning
+from fluency.core.errors import FluencyError, FluencyWarning
 
 Row = dict[str, Any]
 Record = tuple[int, Row]  # with its line or row number

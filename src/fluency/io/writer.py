@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from fluency.errors import FluencyError, first_line
-from fluency.io.files import replacing
+from fluency.core.errors import FluencyError, first_line
+from fluency.core.files import replacing
 from fluency.io.reader import FORMATS
 from fluency.io.table import Row
 

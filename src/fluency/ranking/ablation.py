@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 import rankstats
-from fluency.errors import FluencyError
+from fluency.core.errors import FluencyError
+from fluency.core.records import Record, raw, useful
 from fluency.ranking import model
 from fluency.ranking.contexts import Context, clusters, raters_of
 from fluency.ranking.features import NEURAL, SETS, Design
 from fluency.ranking.learners import LEARNERS
 from fluency.ranking.ranker import Ranker, mean_tau
-from fluency.records import Record, useful
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -38,8 +38,8 @@ class System(Record):
     tau_test: rankstats.Result | None
     mrr_test: rankstats.Result | None
     tau_test_by_group: rankstats.Result | None
-    _taus: np.ndarray
-    _reciprocals: np.ndarray
+    taus: np.ndarray = raw()
+    reciprocals: np.ndarray = raw()
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +141,9 @@ def evaluate(
         return System(
             label, learner, groups, float(taus.mean()), rankstats.bootstrap(taus, clusters=shared).interval,
             pairs.concordant, pairs.discordant, pairs.tied, pairs.statistic, mrr.statistic, top.statistic,
-            rankstats.wilcoxon(taus, base._taus) if base else None,
-            rankstats.wilcoxon(mrr.values, base._reciprocals) if base else None,
-            rankstats.wilcoxon(taus, base._taus, clusters=shared) if base and shared is not None else None,
+            rankstats.wilcoxon(taus, base.taus) if base else None,
+            rankstats.wilcoxon(mrr.values, base.reciprocals) if base else None,
+            rankstats.wilcoxon(taus, base.taus, clusters=shared) if base and shared is not None else None,
             taus, mrr.values,
         )  # fmt: skip
 

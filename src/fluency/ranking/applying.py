@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fluency.explanation import Explanation
+from fluency.core.explanation import Explanation
 from fluency.io.table import Row, key
 from fluency.ranking.contexts import Context
 from fluency.ranking.ranker import ranks_of

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import rankstats
-from fluency.io.judgements import linked
-from fluency.text import tidy
+from fluency.core.normalising import tidy
+from fluency.corpora.judgements import linked
 
 Act = tuple[str, str, str]  # dialogue act, rhetorical form, predicate type; "" where there is none
 

@@ -11,28 +11,32 @@ from typing import Any
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 
-from fluency.errors import EmptyTextWarning, FluencyError, require, unknown
+from fluency.core.arrays import starts_of
+from fluency.core.errors import EmptyTextWarning, FluencyError, require, unknown
+from fluency.core.scorer import Scorer
 from fluency.ranking import discourse, lexical
-from fluency.ranking.contexts import Context, Turn
-from fluency.scorer import Scorer
-from fluency.text import starts_of
+from fluency.ranking.contexts import Context
+from fluency.ranking.names import NAMES
 
-_PLAIN: dict[str, Callable[[Context, Turn], Iterable[tuple[str, float]]]] = {
+_Group = Callable[..., Iterable[tuple[str, float]]]
+_LEXICAL: dict[str, _Group] = {
     "length": lexical.length,
     "wh": lexical.wh,
     "pos": lexical.pos,
     "overlap": lexical.overlap,
-    "da": partial(discourse.bag, 0),
-    "rf": partial(discourse.bag, 1),
-    "pt": partial(discourse.bag, 2),
-    "match": discourse.match,
     "passage": lexical.passage,
     "novelty": lexical.novelty,
     "peers": lexical.peers,
     "words": lexical.words,
 }
+_DISCOURSE: dict[str, _Group] = {
+    "da": partial(discourse.bag, 0),
+    "rf": partial(discourse.bag, 1),
+    "pt": partial(discourse.bag, 2),
+    "match": discourse.match,
+}
 NEURAL = ("semantic", "answered")
-GROUPS = (*_PLAIN, "transitions", "fluency", *NEURAL)
+GROUPS = tuple(NAMES)
 SETS = {
     "surface": ("length", "wh", "pos"),
     "baseline": ("length", "wh", "pos", "overlap"),
@@ -64,15 +68,19 @@ def group_of(name: str) -> str:
 
 
 def describe(
-    contexts: Sequence[Context], groups: Sequence[str], scorers: Mapping[str, Scorer]
+    contexts: Sequence[Context],
+    groups: Sequence[str],
+    scorers: Mapping[str, Scorer],
+    analyse: lexical.Analyser,
 ) -> list[dict[str, float]]:
     """Each candidate's features, by "group: name". Transitions are learnt, so are added later."""
+    plain = _DISCOURSE | {group: partial(find, analyse) for group, find in _LEXICAL.items()}
     rows = [
         {
             f"{group}: {name}": float(value)
             for group in groups
-            if group in _PLAIN
-            for name, value in _PLAIN[group](context, candidate)
+            if group in plain
+            for name, value in plain[group](context, candidate)
         }
         for context in contexts
         for candidate in context.candidates
@@ -92,7 +100,7 @@ def describe(
     for name, scorer in scorers.items() if "fluency" in groups and texts else ():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", EmptyTextWarning)
-            scores = scorer._score_rows(texts)[:, 0].clip(-1e4, 1e12)
+            scores = scorer.score_rows(texts)[:, 0].clip(-1e4, 1e12)
         for row, score in zip(rows, scores.tolist(), strict=True):
             row[f"fluency: {name}"] = math.asinh(score)
     return rows
@@ -108,10 +116,16 @@ class Design:
 
     @classmethod
     def of(
-        cls, contexts: Sequence[Context], groups: Sequence[str], scorers: Mapping[str, Scorer]
+        cls,
+        contexts: Sequence[Context],
+        groups: Sequence[str],
+        scorers: Mapping[str, Scorer],
+        analyse: lexical.Analyser,
     ) -> "Design":
         vectoriser = DictVectorizer()
-        matrix = vectoriser.fit_transform([*describe(contexts, groups, scorers), {"none": 0}])
+        matrix = vectoriser.fit_transform(
+            [*describe(contexts, groups, scorers, analyse), {"none": 0}]
+        )
         return cls(contexts, vectoriser.feature_names_, matrix[:-1])
 
     @property

@@ -1,20 +1,21 @@
 """Features of a candidate's wording, and of its overlap with what surrounds it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from statistics import fmean, median
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from fluency.grammar.tagger import tag
+from fluency.core.normalising import tidy
+from fluency.core.shipped import Shipped
+from fluency.grammar.pos import Tagger
 from fluency.grammar.trees import tokenise
-from fluency.morphology import lemma
-from fluency.questions import sentences, wh_word
 from fluency.ranking.contexts import Context, Turn
-from fluency.text import tidy
+from fluency.text.morphology import lemma
+from fluency.text.questions import sentences, wh_word
 
 Features = Iterator[tuple[str, float]]
 WH = ("who", "what", "why", "where", "when", "which", "how")
@@ -31,10 +32,20 @@ class Analysis:
     numbers: frozenset[str]
 
 
-@lru_cache(4096)
-def analyse(text: str) -> Analysis:
+Analyser = Callable[[str], Analysis]
+
+
+@cache
+def analyser(pcfg: Shipped, tags: Shipped) -> Analyser:
+    """The features rest on these two models, so a stored ranker asks for the ones it learnt with."""
+    return lru_cache(4096)(partial(_analyse, Tagger(pcfg, tags)))
+
+
+def _analyse(tagger: Tagger, text: str) -> Analysis:
     tokens = tokenise(tidy(text))[0]
-    kept = [(w.lower(), t) for w, t in zip(tokens, tag(tokens), strict=True) if w[-1].isalnum()]
+    kept = [
+        (w.lower(), t) for w, t in zip(tokens, tagger.tag(tokens), strict=True) if w[-1].isalnum()
+    ]
     words, tags = tuple(w for w, _ in kept), tuple(t for _, t in kept)
     lemmas = tuple(lemma(w, t) for w, t in kept)
     grams: dict[str, frozenset[object]] = {}
@@ -50,20 +61,20 @@ def _share(part: frozenset[object], other: frozenset[object]) -> float:
     return len(part & other) / len(part) if part else 0.0
 
 
-def length(context: Context, candidate: Turn) -> Features:
+def length(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     yield "words", len(analyse(candidate.text).words)
 
 
-def wh(context: Context, candidate: Turn) -> Features:
+def wh(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     return ((word, 1.0) for word in WH if word in analyse(candidate.text).words)
 
 
-def pos(context: Context, candidate: Turn) -> Features:
+def pos(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     tags = analyse(candidate.text).tags
     return ((name, math.sqrt(tags.count(name)) / 2) for name in sorted(set(tags)))
 
 
-def overlap(context: Context, candidate: Turn) -> Features:
+def overlap(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     """The share of the candidate's unigrams and bigrams that each neighbouring text has too."""
     others = {
         "the student's turn": context.last("student").text,
@@ -78,7 +89,7 @@ def overlap(context: Context, candidate: Turn) -> Features:
 
 @lru_cache(256)
 def _around_answer(
-    passage: str, answer: str
+    analyse: Analyser, passage: str, answer: str
 ) -> tuple[frozenset[str], list[frozenset[str]], dict[str, float]]:
     """The content of the answer's sentence and of the others, and each lemma's nearness to the answer."""
     wanted, whole = analyse(answer), analyse(passage)
@@ -102,7 +113,7 @@ def _around_answer(
     return own.content - wanted.content, [s.content for s in found if s is not own], nearness
 
 
-def passage(context: Context, candidate: Turn) -> Features:
+def passage(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     own = analyse(candidate.text)
     for name, text in (("the passage", context.passage), ("the answer", context.answer)):
         if text:
@@ -115,7 +126,7 @@ def passage(context: Context, candidate: Turn) -> Features:
             yield f"content not in {name}", math.log1p(len(own.content - other.content))
             yield f"share of {name} repeated", _share(other.content, own.content)
     if context.passage and context.answer:
-        sentence, others, nearness = _around_answer(context.passage, context.answer)
+        sentence, others, nearness = _around_answer(analyse, context.passage, context.answer)
         yield "content in the answer's sentence", _share(own.content, sentence)
         yield "share of the answer's sentence repeated", _share(sentence, own.content)
         yield (
@@ -142,7 +153,7 @@ def passage(context: Context, candidate: Turn) -> Features:
         )
 
 
-def novelty(context: Context, candidate: Turn) -> Features:
+def novelty(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     """What a candidate adds to the whole dialogue. A new number may give the answer away."""
     if context.history:
         own, turns = analyse(candidate.text), [analyse(turn.text) for turn in context.history[-20:]]
@@ -157,7 +168,7 @@ def novelty(context: Context, candidate: Turn) -> Features:
         )
 
 
-def peers(context: Context, candidate: Turn) -> Features:
+def peers(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     """How typical a candidate is of its rivals: generators agree more when they are right."""
     own = analyse(candidate.text)
     others = [analyse(c.text) for c in context.candidates[:50] if c is not candidate]
@@ -175,7 +186,7 @@ def peers(context: Context, candidate: Turn) -> Features:
         )
 
 
-def words(context: Context, candidate: Turn) -> Features:
+def words(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     own, text = analyse(candidate.text), tidy(candidate.text)
     items = ["<s>", *("0" if word[0].isdigit() else word for word in own.words)]
     grams = dict.fromkeys([*items[1:], *map(" ".join, pairwise(items))])

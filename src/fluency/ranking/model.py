@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fluency.errors import FluencyError
+from fluency.core.errors import FluencyError
 from fluency.ranking import learners
 from fluency.ranking.contexts import Context, clusters
 from fluency.ranking.discourse import TRANSITIONS, Transitions

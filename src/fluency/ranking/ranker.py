@@ -12,15 +12,17 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 import rankstats
-from fluency.errors import FluencyError, FluencyWarning, unknown
-from fluency.explanation import Explanation, Part
-from fluency.io import modelfile
-from fluency.ranking import learners, model
+from fluency.core import modelfile, shipped
+from fluency.core.errors import FluencyError, FluencyWarning, unknown
+from fluency.core.explanation import Explanation, Part
+from fluency.ranking import learners, lexical, model, names
 from fluency.ranking.contexts import Context, census, orders, raters_of
-from fluency.ranking.features import Design, resolve
+from fluency.ranking.features import NEURAL, Design, resolve
 from fluency.ranking.reading import read_contexts
 from fluency.ranking.tagger import ActTagger
-from fluency.scorers import DEFAULT, load_all, restore, stored
+from fluency.scorers import DEFAULT, load_all, restore
+
+_TAGGING = ("pcfg", "tags")  # the shipped models behind the features of wording
 
 
 def mean_tau(golds: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> np.ndarray:
@@ -71,6 +73,17 @@ class Ranker(BaseEstimator):
             contexts = list(map(_rated, contexts, y))
         return self.tagger_._fill(contexts) if self.tagger_ else contexts
 
+    def _analyser(self) -> lexical.Analyser:
+        records = getattr(self, "shipped_", None)  # a pickle of format 1 has none
+        return lexical.analyser(*(shipped.recorded(name, records) for name in _TAGGING))
+
+    def _hub_models(self) -> dict[str, str]:
+        if not set(NEURAL) & set(self.features_):
+            return {}
+        from fluency.ranking import semantic
+
+        return semantic.fingerprints(self.features_)
+
     def _prepare(self, X: Any, y: Any = None) -> tuple[Design, list[np.ndarray]]:
         """Everything up to the learning. Only the contexts whose ratings give an order are kept."""
         if self.learner not in learners.LEARNERS:
@@ -82,6 +95,7 @@ class Ranker(BaseEstimator):
             if isinstance(self.tagger, str | os.PathLike)
             else self.tagger
         )
+        self.shipped_ = {name: shipped.get(name).record for name in _TAGGING}
         contexts = self._read(X, y)
         if self.rater is not None and self.rater not in raters_of(contexts):
             raise unknown("rater", str(self.rater), raters_of(contexts))
@@ -92,7 +106,7 @@ class Ranker(BaseEstimator):
             raise FluencyError(
                 'no context has candidates with different ratings; add "ratings", or order by fluency with: fluency rank apply'
             )
-        design = Design.of([contexts[i] for i in kept], wanted, self.scorers_)
+        design = Design.of([contexts[i] for i in kept], wanted, self.scorers_, self._analyser())
         self.features_ = design.present(wanted)
         self.left_out_ = [group for group in wanted if group not in self.features_]
         return design, [golds[i] for i in kept]
@@ -105,7 +119,7 @@ class Ranker(BaseEstimator):
 
     def _design(self, X: Any, y: Any = None) -> Design:
         self._check_fitted()
-        design = Design.of(self._read(X, y), self.features_, self.scorers_)
+        design = Design.of(self._read(X, y), self.features_, self.scorers_, self._analyser())
         known = set(self.model_["names"])
         unseen = [n for n in design.names if n.startswith(("da:", "rf:", "pt:")) and n not in known]
         if unseen:
@@ -166,23 +180,30 @@ class Ranker(BaseEstimator):
         return explained
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a self-contained file, with the scorers and the tagger. It holds no code."""
+        """Write the model, its scorers and tagger, and a record of all else that it rests on."""
         self._check_fitted()
         state = {
             "model": self.model_,
             "features": self.features_,
+            "feature_set": names.FEATURE_SET,
+            "shipped": {
+                n: shipped.recorded(n, getattr(self, "shipped_", None)).record for n in _TAGGING
+            },
+            "hub": self._hub_models(),
             "left_out": self.left_out_,
             "counts": self.counts_,
             "rater": self.rater,
-            "scorers": {name: stored(scorer) for name, scorer in self.scorers_.items()},
+            "scorers": {name: scorer.stored() for name, scorer in self.scorers_.items()},
             "tagger": self.tagger_.model_ if self.tagger_ else None,
         }
         modelfile.write(path, "ranker", state)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A ranker that ``save`` wrote, in this release or an earlier one."""
         state = modelfile.read(path, "ranker")
         scorers = {name: restore(item) for name, item in state["scorers"].items()}
+        names.check(state["model"]["names"], state.get("feature_set", 1), scorers)
         tagger = ActTagger._restore(state["tagger"]) if state["tagger"] else None
         self = cls(
             state["model"]["learner"],
@@ -197,4 +218,12 @@ class Ranker(BaseEstimator):
             state["left_out"],
         )
         self.counts_, self.scorers_, self.tagger_ = state["counts"], scorers, tagger
+        self.shipped_ = {
+            name: shipped.recorded(name, state.get("shipped")).record for name in _TAGGING
+        }
+        for name, expected in state.get("hub", {}).items():
+            if self._hub_models().get(name) != expected:
+                raise FluencyError(
+                    f"{name} has changed since this ranker was trained; restore it, or train the ranker again"
+                )
         return self

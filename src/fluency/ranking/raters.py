@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 import rankstats
-from fluency.errors import FluencyError
+from fluency.core.errors import FluencyError
+from fluency.core.records import Record
 from fluency.ranking import model
 from fluency.ranking.ablation import held_out, rating_table, splits
 from fluency.ranking.contexts import census, clusters, orders, raters_of
 from fluency.ranking.discourse import LEVELS
 from fluency.ranking.ranker import Ranker, mean_tau
 from fluency.ranking.reading import read_contexts
-from fluency.records import Record
 
 MAX_RATERS = 200
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fluency.errors import FluencyError
-from fluency.io.judgements import rater_columns
-from fluency.io.reader import read
+from fluency.core.errors import FluencyError
+from fluency.corpora.judgements import rater_columns
+from fluency.corpora.sources import read
 from fluency.io.table import TEXT, Table, cell_text, key
 from fluency.ranking.contexts import Act, Context, Turn
 

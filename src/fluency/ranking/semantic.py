@@ -1,12 +1,15 @@
 """Features that need the neural extra. Each function gives a dict per candidate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
-from fluency.questions import sentences
+from fluency.backends.embedding import MODEL, embed, fingerprint, shared
+from fluency.core.normalising import tidy
 from fluency.ranking.contexts import Context
-from fluency.scorers.embedding import embed, shared
-from fluency.text import tidy, words
+from fluency.text.questions import sentences
+from fluency.text.tokens import words
 
 READER = "distilbert/distilbert-base-cased-distilled-squad"
 WINDOW = 450  # characters of the passage on each side of the answer
@@ -85,3 +88,12 @@ def answered(context: Context) -> list[dict[str, float]]:
             }
         )
     return found
+
+
+def fingerprints(groups: Sequence[str]) -> dict[str, str]:
+    """The hash of each model from the hub that these feature groups use."""
+    models = {
+        "semantic": ("AutoModel", MODEL),
+        "answered": ("AutoModelForQuestionAnswering", READER),
+    }
+    return {models[group][1]: fingerprint(*models[group]) for group in groups if group in models}

@@ -13,13 +13,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from fluency.errors import FluencyError
-from fluency.io import modelfile
-from fluency.io.reader import Layout, read
+from fluency.core import modelfile
+from fluency.core.errors import FluencyError
+from fluency.corpora.sources import read
+from fluency.io.reader import Layout
 from fluency.io.table import TEXT
 from fluency.ranking.contexts import Context, Turn
 from fluency.ranking.reading import parse_acts, read_contexts, speaker_of
-from fluency.text import tokens
+from fluency.text.tokens import tokens
 
 MAX_TAGS = 500
 

@@ -104,10 +104,10 @@ def _ablation(result: Ablation) -> Iterator[Block]:
     yield plots.histograms(
         "Each context's τ-b",
         "τ-b",
-        {name: s._taus for name, s in both.items()},
+        {name: s.taus for name, s in both.items()},
         np.linspace(-1, 1, 11),
     )
-    places = {name: 1 / s._reciprocals for name, s in both.items()}
+    places = {name: 1 / s.reciprocals for name, s in both.items()}
     last = max(np.nanmax(values) for values in places.values())
     yield plots.histograms(
         "The rank given to each context's best question", "rank", places, np.arange(0.5, last + 1.1)

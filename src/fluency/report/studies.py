@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from fluency.core.agreement import Agreement
 from fluency.report import plots
 from fluency.report.blocks import Block, Caution, Document, Heading, Table, interval, p
-from fluency.study.agreement import Agreement
 from fluency.study.comparison import Comparison
 from fluency.study.confounds import Check
 from fluency.study.evaluation import Evaluation
@@ -129,7 +129,7 @@ def _comparison(result: Comparison) -> Iterator[Block]:
             ],
         )
     yield from _checks(result.checks)
-    if result._lengths is not None:
+    if result.lengths is not None:
         equal = figures["equal length"]
         yield Table(
             ["measure", "ρ with length", "equal-length pairs", "agrees on those", "95% interval"],
@@ -142,7 +142,7 @@ def _comparison(result: Comparison) -> Iterator[Block]:
                 for name, rho in figures["length correlation"].items()
             ],
         )
-        yield plots.against_length(result._lengths, result._scores)
+        yield plots.against_length(result.lengths, result.scores)
     if result.disagreements:
         yield Heading("Some pairs on which the measures disagree")
         yield Table(
@@ -203,8 +203,8 @@ def _evaluation(result: Evaluation) -> Iterator[Block]:
     else:
         yield "Unknown. Give each rater a column, such as rating_A and rating_B."
     yield from _checks(result.checks)
-    if result._lengths is not None:
-        yield plots.against_length(result._lengths, result._scores)
+    if result.lengths is not None:
+        yield plots.against_length(result.lengths, result.scores)
     yield from signatures(result.signatures)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Console
 
-from fluency.errors import FluencyError, unknown
+from fluency.core.errors import FluencyError, unknown
 from fluency.io.writer import to_json
 from fluency.report import markup, terminal
 from fluency.report.blocks import Document

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.io.judgements import read_pairs
-from fluency.records import Record
+from fluency.core.agreement import Agreement, margins
+from fluency.core.errors import FluencyError
+from fluency.core.normalising import is_blank
+from fluency.core.records import Record
+from fluency.core.scorer import Scorer
+from fluency.corpora.judgements import read_pairs
 from fluency.reward.cheats import cheats
 from fluency.reward.reward import ParaphraseReward
-from fluency.scorer import Scorer
 from fluency.scorers import load_all
-from fluency.study.agreement import Agreement, margins
-from fluency.text import is_blank
 
 Judge = Callable[[list[str], list[str]], Any]
 
@@ -55,8 +55,7 @@ def _named(rewards: Any) -> Iterable[tuple[str, Any]]:
             reward = ParaphraseReward(reward)
         usual = getattr(reward, "__name__", type(reward).__name__)
         yield (
-            name
-            or (f"reward({reward._scorer})" if isinstance(reward, ParaphraseReward) else usual),
+            name or (f"reward({reward.scorer})" if isinstance(reward, ParaphraseReward) else usual),
             reward,
         )
 
@@ -65,7 +64,7 @@ def _alone(scorer: Scorer) -> Judge:
     def judge(_: list[str], texts: list[str]) -> np.ndarray:
         scores = np.full(len(texts), scorer.empty_score)
         filled = [i for i, text in enumerate(texts) if not is_blank(text)]
-        scores[filled] = scorer._score_rows([[texts[i]] for i in filled])[:, 0]
+        scores[filled] = scorer.score_rows([[texts[i]] for i in filled])[:, 0]
         return scores
 
     return judge

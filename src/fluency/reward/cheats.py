@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from fluency.morphology import readings
 from fluency.reward.wording import LIGHT
-from fluency.text import words
+from fluency.text.morphology import readings
+from fluency.text.tokens import words
 
 _NUMBER = re.compile(r"(?<![\w.])\d+")
 _WH = re.compile(

@@ -1,24 +1,27 @@
 """Wilson's learner: a policy that learns from the reward which move to try."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from fluency.errors import FluencyError
+from fluency.core import modelfile, shipped
+from fluency.core.errors import FluencyError
+from fluency.core.normalising import is_blank
+from fluency.core.records import Record
+from fluency.core.scorer import as_texts
+from fluency.grammar.parsing import sentences_of
 from fluency.grammar.sentence import Sentence
-from fluency.io import modelfile
-from fluency.records import Record
+from fluency.grammar.trees import as_written
 from fluency.reward.moves import MOVES
 from fluency.reward.reward import MAX_CHARACTERS, ParaphraseReward
 from fluency.reward.wording import LIGHT
-from fluency.scorer import as_texts
 from fluency.scorers import DEFAULT, ScorerLike
-from fluency.scorers.pcfg import sentences_of
-from fluency.study.pairs import as_written
-from fluency.text import is_blank
 
+FEATURE_SET = 1  # rises if one of the facts in _options comes to mean something else
+_FACTS = re.compile(r"|(size|put|last|parallel|restart) .*|\S+ \S+ \S+")
 STEPS, TRIES = 3, 4
 _MARGIN = 0.05  # a move that gains less is not worth making
 
@@ -74,9 +77,22 @@ class Paraphraser:
 
     def __init__(self, reward: ParaphraseReward | ScorerLike = DEFAULT) -> None:
         self._reward = reward if isinstance(reward, ParaphraseReward) else ParaphraseReward(reward)
-        self._weights: dict[str, float] = modelfile.read(
-            modelfile.DATA / "policy.fluency", "policy"
-        )["weights"]
+        self._adopt(shipped.get("policy").model)
+
+    def _adopt(self, policy: Mapping[str, Any]) -> None:
+        self._weights: dict[str, float] = policy["weights"]
+        self._grammar = shipped.recorded("pcfg", policy.get("shipped"))
+        if policy.get("feature_set", 1) > FEATURE_SET:
+            raise FluencyError(
+                "the policy's features are newer than this release's; upgrade fluency-rankstats"
+            )
+        for feature in self._weights:
+            move, _, fact = feature.partition(": ")
+            if move not in MOVES or not _FACTS.fullmatch(fact):
+                raise FluencyError(
+                    f"the policy uses the feature {feature!r}, which this release does not know; "
+                    "upgrade fluency-rankstats, or train the policy again"
+                )
 
     def paraphrase(self, questions: Iterable[str]) -> list[Rewrite]:
         return self._play(as_texts(questions, "questions"), Random(0), 0, None)
@@ -103,15 +119,28 @@ class Paraphraser:
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy. The reward is chosen again on loading."""
-        modelfile.write(path, "policy", {"weights": self._weights})
+        """Write the policy, with its reward. A function can't be stored: the default stands in."""
+        storable = self._reward.scorer.name != "function"
+        state = {
+            "weights": self._weights,
+            "feature_set": FEATURE_SET,
+            "shipped": {"pcfg": self._grammar.record},
+            "reward": (self._reward if storable else ParaphraseReward()).stored(),
+        }
+        modelfile.write(path, "policy", state)
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], reward: ParaphraseReward | ScorerLike = DEFAULT
+        cls, path: str | os.PathLike[str], reward: ParaphraseReward | ScorerLike | None = None
     ) -> Self:
+        """A saved policy, with the reward that it was saved with, unless another is given."""
+        policy = modelfile.read(path, "policy")
+        if reward is None and "reward" in policy:
+            reward = ParaphraseReward.restore(policy["reward"])
+        elif reward is None:
+            reward = ParaphraseReward(f"fast:version={shipped.FIRST}", meaning="words")
         self = cls(reward)
-        self._weights = modelfile.read(path, "policy")["weights"]
+        self._adopt(policy)
         return self
 
     def _play(
@@ -138,7 +167,11 @@ class Paraphraser:
                 i for i in range(len(states))[start : start + 256] if not is_blank(sources[i])
             ]
             for _ in range(STEPS):
-                parsed = zip(active, sentences_of([states[i].text for i in active]), strict=True)
+                parsed = zip(
+                    active,
+                    sentences_of([states[i].text for i in active], self._grammar),
+                    strict=True,
+                )
                 picks = [
                     (i, o)
                     for i, s in parsed

@@ -6,9 +6,9 @@ Each yields every way in which it applies, good or bad. Telling which is the pol
 from collections.abc import Callable, Iterator
 
 from fluency.grammar.sentence import AUXILIARIES, DO, MODALS, Sentence
-from fluency.morphology import inflect, lemma, readings
-from fluency.questions import WH_WORDS
 from fluency.reward.wording import FILLERS, SYNONYMS, corrections
+from fluency.text.morphology import inflect, lemma, readings
+from fluency.text.questions import WH_WORDS
 
 Edits = Iterator[tuple[int, int, list[str]]]  # these words take the place of words[start:end]
 _PARTNER = {a: b for pair in SYNONYMS for a, b in (pair, pair[::-1])}

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from fluency.errors import FluencyError, require, unknown
-from fluency.io.texts import read_corpus
+from fluency.core.errors import FluencyError, require, unknown
+from fluency.core.normalising import is_blank
+from fluency.core.scorer import Scorer, as_texts
+from fluency.corpora.texts import read_corpus
 from fluency.reward.meaning import Match
 from fluency.reward.wording import Wording
-from fluency.scorer import as_texts
-from fluency.scorers import DEFAULT, ScorerLike, load
-from fluency.scorers.learned import Learned
-from fluency.text import is_blank
+from fluency.scorers import DEFAULT, ScorerLike, load, restore
 
 MAX_CHARACTERS = 1000
 MEANINGS = ("auto", "words", "sentences")
@@ -46,7 +45,39 @@ class ParaphraseReward:
 
     @property
     def signature(self) -> str:
-        return f"reward|meaning={self._meaning}|{self._scorer.signature}"
+        """All that a reward depends on: how meaning is judged, and the scorer's signature."""
+        model = f"|meaning_hash={self._meaning_hash()}" if self._meaning == "sentences" else ""
+        return f"reward|meaning={self._meaning}{model}|{self._scorer.signature}"
+
+    @property
+    def scorer(self) -> Scorer:
+        """The measure of fluency."""
+        return self._scorer
+
+    def stored(self) -> dict[str, Any]:
+        """The reward as data, to keep inside a policy. ``restore`` reads it back."""
+        return {
+            "scorer": self._scorer.stored(),
+            "meaning": self._meaning,
+            "hash": self._meaning_hash(),
+        }
+
+    @classmethod
+    def restore(cls, state: Mapping[str, Any]) -> Self:
+        """A reward from what ``stored`` gave."""
+        self = cls(restore(state["scorer"]), meaning=state["meaning"])
+        if self._meaning_hash() != state["hash"]:
+            raise FluencyError(
+                "the model of meaning has changed since this policy was saved; restore it, or name a reward"
+            )
+        return self
+
+    def _meaning_hash(self) -> str | None:
+        if self._meaning != "sentences":
+            return None
+        from fluency.backends import embedding
+
+        return embedding.fingerprint("AutoModel", embedding.MODEL)
 
     def score(self, sources: Iterable[str] | str, candidates: Iterable[str]) -> np.ndarray:
         """One reward per candidate. A single source stands for all of them."""
@@ -132,7 +163,7 @@ class ParaphraseReward:
 
     def _fluency(self, read: list[Wording]) -> np.ndarray:
         scores = self._scorer.score([text.text[:MAX_CHARACTERS] for text in read])
-        if isinstance(self._scorer, Learned):
+        if self._scorer.scale == "unit":
             return scores
         line, spread = self._usual
         expected = np.polyval(line, [len(text.text.split()) for text in read])
@@ -151,7 +182,7 @@ class ParaphraseReward:
         return line, float(np.std(scores - np.polyval(line, lengths))) + 1e-6
 
     def _cosines(self, matches: list[Match]) -> np.ndarray:
-        from fluency.scorers.embedding import embed
+        from fluency.backends.embedding import embed
 
         def meant(text: Wording) -> str:
             return " ".join(text.words[text.meant * text.restarts :]) + "?"

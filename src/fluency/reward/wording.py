@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from wordfreq import zipf_frequency
 
+from fluency.core.normalising import tidy
 from fluency.grammar.sentence import AUXILIARIES
-from fluency.morphology import readings
-from fluency.questions import WH_WORDS
-from fluency.text import WORD, tidy
+from fluency.text.morphology import readings
+from fluency.text.questions import WH_WORDS
+from fluency.text.tokens import WORD
 
 FILLERS = frozenset(
     "please exactly precisely really actually just so well now then okay ok".split()

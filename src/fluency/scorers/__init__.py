@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, unknown
-from fluency.io import modelfile
-from fluency.scorer import Scorer
+from fluency.core import modelfile
+from fluency.core.errors import FluencyError, unknown
+from fluency.core.scorer import Scorer
+from fluency.core.spec import format_spec, parse_options
 from fluency.scorers.function import Function
-from fluency.spec import format_spec, parse_options
 
 DEFAULT = "fast"
 ENTRY_POINTS = "fluency.scorers"
@@ -43,7 +43,7 @@ def load(spec: ScorerLike = DEFAULT, /, **options: Any) -> Scorer:
     A function from a list of texts to their scores becomes a scorer.
     """
     if isinstance(spec, Scorer):
-        return spec._restore(spec._state(), options) if options else spec
+        return spec.with_options(**options) if options else spec
     if callable(spec):
         return Function(spec, **options)
     if isinstance(spec, os.PathLike):
@@ -93,20 +93,15 @@ def load_all(
     return named
 
 
-def stored(scorer: Scorer) -> dict[str, Any]:
-    """A scorer as data, to keep inside another model. ``restore`` reads it back."""
-    return {**scorer._state(), "label": scorer._label}
-
-
 def restore(state: Mapping[str, Any], options: Mapping[str, Any] | None = None) -> Scorer:
-    """A scorer from what it stored. Only installed scorers can be named, so no file runs code."""
+    """A scorer from its ``stored()``. Only installed scorers can be named, so no file runs code."""
     name = state["name"]
     if name in BUILT_IN:
-        return _class(name)._restore(state, options)
+        return _class(name).restore(state, options)
     if found := entry_points(group=ENTRY_POINTS, name=name):
         target = found[name].load()
         if isinstance(target, type) and issubclass(target, Scorer):
-            return target._restore(state, options)
+            return target.restore(state, options)
         return Function(target, name, **options or {})
     raise FluencyError(f"the model needs the scorer {name!r}; install the package that provides it")
 
@@ -123,5 +118,5 @@ def _class(name: str) -> type[Scorer]:
 
 def _open(path: str, options: Mapping[str, Any]) -> Scorer:
     scorer = restore(modelfile.read(path, "scorer"), options)
-    scorer._label = format_spec(path, options)
+    scorer.label = format_spec(path, options)
     return scorer

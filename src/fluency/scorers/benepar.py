@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, TextError, first_line, require
-from fluency.explanation import Part
+from fluency.backends.logprob import LogProbScorer, english_unigrams
+from fluency.core import bundles
+from fluency.core.errors import FluencyError, TextError, first_line, require
+from fluency.core.explanation import Part
+from fluency.core.normalising import tidy
 from fluency.grammar.trees import tokenise
-from fluency.io import bundles
-from fluency.scorer import Scorer
-from fluency.scorers.logprob import LogProbScorer, english_unigrams
-from fluency.text import WORD, tidy
+from fluency.text.tokens import WORD
 
 MAX_TOKENS = 300
 
@@ -66,7 +66,7 @@ def compatible() -> Iterator[None]:
     """While benepar builds a parser, lend tokenizers the method that transformers 5 removed."""
     import transformers
 
-    from fluency.scorers import hub
+    from fluency.backends import hub
 
     base, name = transformers.PreTrainedTokenizerFast, "build_inputs_with_special_tokens"
     missing = not hasattr(base, name)
@@ -87,8 +87,8 @@ class Benepar(LogProbScorer):
     name = "benepar"
     defaults = {"model": None, **LogProbScorer.defaults}
     _training_options = ("model",)
-    _batch_size = 16
-    _uses_all_cores = True
+    batch_size = 16
+    uses_all_cores = True
 
     def _check(self) -> None:
         require("benepar", "torch", "benepar")
@@ -126,10 +126,11 @@ class Benepar(LogProbScorer):
             ) from error
 
     def _span_scores(self, tokens: list[str]) -> np.ndarray:
+        """benepar has no public way to these, which is why its version is pinned."""
         from benepar import InputSentence
 
-        sentence = self._parser._with_missing_fields_filled(InputSentence(escaped_words=tokens))
-        return self._parser._parser.parse([sentence], return_scores=True)[0]
+        sentence = self._parser._with_missing_fields_filled(InputSentence(escaped_words=tokens))  # noqa: SLF001
+        return self._parser._parser.parse([sentence], return_scores=True)[0]  # noqa: SLF001
 
     def _totals(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         _ = self._parser
@@ -147,4 +148,4 @@ class Benepar(LogProbScorer):
         return found[0], found[1], found[2]
 
     def _explain(self, text: str) -> list[Part]:
-        return Scorer._explain(self, text)  # the parser gives no score per word
+        return self._by_deletion(text)  # the parser gives no score per word

@@ -13,13 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, FluencyWarning, TextError, require
-from fluency.explanation import Part
+from fluency.backends import bllip_worker
+from fluency.backends.logprob import LogProbScorer, english_unigrams
+from fluency.core import bundles
+from fluency.core.errors import FluencyError, FluencyWarning, TextError, require
+from fluency.core.explanation import Part
+from fluency.core.normalising import tidy
 from fluency.grammar.trees import tokenise
-from fluency.io import bundles
-from fluency.scorer import Scorer
-from fluency.scorers.logprob import LogProbScorer, english_unigrams
-from fluency.text import WORD, tidy
+from fluency.text.tokens import WORD
 
 MAX_TOKENS = 397
 MAX_WORD = 200  # bytes; the parser copies words into buffers of a fixed size
@@ -34,9 +35,8 @@ class _Worker:
         self._lock = threading.Lock()
 
     def _start(self) -> None:
-        script = Path(__file__).with_name("bllip_worker.py")
         self._child = subprocess.Popen(
-            [sys.executable, "-P", script, self._folder],
+            [sys.executable, "-P", bllip_worker.__file__, self._folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -75,7 +75,7 @@ class Bllip(LogProbScorer):
     name = "bllip"
     defaults = {"model": None, **LogProbScorer.defaults}
     _training_options = ("model",)
-    _batch_size = 32
+    batch_size = 32
 
     def _check(self) -> None:
         require("bllip", "bllipparser")
@@ -112,4 +112,4 @@ class Bllip(LogProbScorer):
         return p, np.array([u.sum() for u in unigrams]), np.array([len(u) for u in unigrams])
 
     def _explain(self, text: str) -> list[Part]:
-        return Scorer._explain(self, text)  # the parser gives no score per word
+        return self._by_deletion(text)  # the parser gives no score per word

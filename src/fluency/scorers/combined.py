@@ -7,15 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.explanation import Part
-from fluency.io import modelfile
-from fluency.io.judgements import read_pairs, read_ratings
-from fluency.scorer import Scorer, training_record
-from fluency.scorers import load_all, restore, stored
-from fluency.text import fingerprints
+from fluency.backends.trained import Trained, training_record
+from fluency.core import modelfile
+from fluency.core.errors import FluencyError
+from fluency.core.explanation import Part
+from fluency.core.scorer import Scorer
+from fluency.corpora.judgements import read_pairs, read_ratings
+from fluency.scorers import load_all, restore
+from fluency.text.tokens import fingerprints
 
 FOLDS = 10
+FEWEST_CLUSTERS = 5  # with fewer, cross-validation says nothing
 
 
 def fit(scores: np.ndarray, ratings: np.ndarray | None) -> dict[str, Any]:
@@ -48,8 +50,10 @@ def out_of_fold(scores: np.ndarray, ratings: np.ndarray | None, clusters: np.nda
     from sklearn.model_selection import GroupKFold
 
     count = len(set(clusters.tolist()))
-    if count < 5:
-        raise FluencyError(f"combining needs at least 5 unrelated rows; these form {count}")
+    if count < FEWEST_CLUSTERS:
+        raise FluencyError(
+            f"combining needs at least {FEWEST_CLUSTERS} unrelated rows; these form {count}"
+        )
     found = np.empty(scores.shape[:2])
     for train, test in GroupKFold(min(FOLDS, count)).split(scores, groups=clusters):
         model = fit(scores[train], None if ratings is None else ratings[train])
@@ -59,18 +63,18 @@ def out_of_fold(scores: np.ndarray, ratings: np.ndarray | None, clusters: np.nda
 
 def fair_scores(scorer: Scorer, rows: Sequence[Sequence[str]]) -> np.ndarray:
     """Scores with each row left out of the scorer's training, where that is possible."""
-    scores = scorer._score_rows(rows)
-    unseen = scorer._left_out(rows, scores)
+    scores = scorer.score_rows(rows)
+    unseen = scorer.left_out(rows, scores)
     return scores if unseen is None else unseen
 
 
-class Combined(Scorer):
+class Combined(Trained):
     """``scorers`` is a list, or specs joined by "+". Give either ``pairs`` or ``ratings``."""
 
     name = "combined"
     defaults = {"scorers": None, "pairs": None, "ratings": None}
     _training_options = ("scorers", "pairs", "ratings")
-    _batch_size = 2048
+    batch_size = 2048
 
     def _build(self) -> dict[str, Any]:
         import rankstats
@@ -131,19 +135,19 @@ class Combined(Scorer):
         return [*parts, Part("intercept", self._model["intercept"])]
 
     def _digest(self) -> str:
-        members = [member._digest() for member in self._members.values()]
+        members = [member.digest for member in self._members.values()]
         return modelfile.digest([self._model["weights"], self._model["centre"], members])
 
     def _state(self) -> dict[str, Any]:
-        members = {name: stored(member) for name, member in self._members.items()}
+        members = {name: member.stored() for name, member in self._members.items()}
         return {**super()._state(), "model": {**self._model, "members": members}}
 
     @classmethod
     def _unpickle(cls, state: Mapping[str, Any], members: dict[str, Scorer]) -> Self:
-        self = cls._restore(state)
+        self = cls.restore(state)
         self._members = members
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A member may be a function, which pickles but cannot be stored."""
-        return self._unpickle, ({**super()._state(), "label": self._label}, self._members)
+        return self._unpickle, ({**super()._state(), "label": self.label}, self._members)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, TextError
-from fluency.scorer import Scorer
-from fluency.text import tidy
+from fluency.core.errors import FluencyError, TextError
+from fluency.core.normalising import tidy
+from fluency.core.scorer import Scorer
 
 
 class Function(Scorer):
@@ -25,7 +25,7 @@ class Function(Scorer):
         super().__init__(**options)
         self._function = function
         self._entry_point = entry_point
-        self._label = entry_point or getattr(function, "__name__", type(function).__name__)
+        self.label = entry_point or getattr(function, "__name__", type(function).__name__)
 
     def _score(self, texts: list[str]) -> np.ndarray:
         result = self._function([tidy(text) for text in texts])

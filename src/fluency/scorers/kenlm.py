@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, require
-from fluency.explanation import locate
-from fluency.io import bundles
-from fluency.scorers.logprob import LogProbScorer, TokenScores
-from fluency.text import TOKEN, normalise
+from fluency.backends.logprob import LogProbScorer, TokenScores
+from fluency.core import bundles
+from fluency.core.errors import FluencyError, require
+from fluency.core.explanation import locate
+from fluency.core.normalising import normalise
+from fluency.text.tokens import TOKEN
 
 
 class KenLm(LogProbScorer):

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from fluency.explanation import Part
-from fluency.scorer import Scorer
-from fluency.text import WORD, encode, normalise
+from fluency.core.explanation import Part
+from fluency.core.normalising import normalise
+from fluency.core.scorer import Scorer
+from fluency.text.tokens import WORD, encode
 
 
 class Length(Scorer):

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.explanation import Part, locate
-from fluency.io import modelfile
-from fluency.io.texts import read_corpus
-from fluency.scorer import Scorer, training_record
-from fluency.text import Encoded, Vocabulary, encode, find, fingerprints, normalise, words
+from fluency.backends.trained import Trained, training_record
+from fluency.core.arrays import find
+from fluency.core.errors import FluencyError
+from fluency.core.explanation import Part, locate
+from fluency.core.normalising import normalise
+from fluency.corpora.texts import read_corpus
+from fluency.text.tokens import Encoded, Vocabulary, encode, fingerprints, words
 
 
 def dunning(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: Any) -> np.ndarray:
@@ -43,7 +44,7 @@ def _bigrams(batch: Encoded, ids: np.ndarray, size: int) -> tuple[np.ndarray, np
     return (ids[:-1] * size + ids[1:])[keep], owners[1:][keep]
 
 
-class Llr(Scorer):
+class Llr(Trained):
     """Bigrams are of lower-cased words, with no punctuation and no boundary tokens."""
 
     name = "llr"
@@ -54,7 +55,7 @@ class Llr(Scorer):
 
     def _build(self) -> dict[str, Any]:
         if self._settings["corpus"] is None:
-            return modelfile.shipped("llr")
+            return self._use("llr")
         batch = encode(read_corpus(self._settings["corpus"]), punctuation=False)
         keys, _ = _bigrams(batch, batch.ids, len(batch.vocabulary))
         if not len(keys):
@@ -92,7 +93,7 @@ class Llr(Scorer):
         ratios = self._ratios[find(self._model["keys"], keys)]
         scores = np.bincount(owners, ratios, len(texts)).astype(np.float64)
         if self._settings["leave_one_out"]:
-            copies = self._copies(texts)
+            copies = self.copies(texts)
             for i in np.flatnonzero(copies):
                 scores[i] = self._terms(texts[i], {texts[i]: copies[i]}).sum()
         return scores / self._divisor(batch.lengths - 1)
@@ -110,11 +111,15 @@ class Llr(Scorer):
                 first[a] += copies
                 second[b] += copies
         removed = [(both[a, b], first[a], second[b], both.total()) for a, b in pairs]
-        tables = (self._tables[:, at] - np.reshape(removed, (-1, 4)).T) * (at >= 0)
+        tables = np.where(at >= 0, self._tables[:, at] - np.reshape(removed, (-1, 4)).T, 0)
         return self._signed(dunning(*tables))
 
+    def bigram_ratios(self, text: str) -> np.ndarray:
+        """The ratio of each of the text's bigrams, in order."""
+        return self._terms(text, {})
+
     def _score_unseen(self, rows: Sequence[Sequence[str]]) -> np.ndarray:
-        copies = self._copies([text for row in rows for text in row]).reshape(len(rows), -1)
+        copies = self.copies([text for row in rows for text in row]).reshape(len(rows), -1)
         scores = np.empty(copies.shape)
         for i, row in enumerate(rows):
             held_out = {" ".join(words(t)): n for t, n in zip(row, copies[i], strict=True)}
@@ -127,7 +132,7 @@ class Llr(Scorer):
         return normalise(text)
 
     def _explain(self, text: str) -> list[Part]:
-        held_out = {text: self._copies([text])[0]} if self._settings["leave_one_out"] else {}
+        held_out = {text: self.copies([text])[0]} if self._settings["leave_one_out"] else {}
         terms = self._terms(text, held_out)
         found = words(text)
         spans = [a and b and (a[0], b[1]) for a, b in pairwise(locate(text, found))]

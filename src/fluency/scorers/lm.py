@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.scorers.pretrained import Pretrained
+from fluency.backends.pretrained import Pretrained
+from fluency.core.errors import FluencyError
 
 
 class Lm(Pretrained):
@@ -18,12 +18,12 @@ class Lm(Pretrained):
 
     @cached_property
     def _shareable(self) -> int:
-        from fluency.scorers import causal
+        from fluency.backends import causal
 
         return causal.shareable_length(self._loaded[0])
 
     def _logprobs(self, context: list[int], tokens: Any) -> list[np.ndarray]:
-        from fluency.scorers import causal
+        from fluency.backends import causal
 
         network, tokenizer = self._loaded
         start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.scorers.pretrained import Pretrained
+from fluency.backends.pretrained import Pretrained
+from fluency.core.errors import FluencyError
 
 
 class Mlm(Pretrained):
@@ -17,14 +17,14 @@ class Mlm(Pretrained):
 
     name = "mlm"
     defaults = {**Pretrained.defaults, "model": "FacebookAI/roberta-base", "within_word": False}
-    _batch_size = 128
+    batch_size = 128
     _auto_class = "AutoModelForMaskedLM"
 
     def _limit(self) -> int:
         return min(super()._limit(), self._loaded[1].model_max_length) - 2
 
     def _logprobs(self, context: list[int], tokens: Any) -> list[np.ndarray]:
-        from fluency.scorers import hub
+        from fluency.backends import hub
 
         network, tokenizer = self._loaded
         first, last, mask = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id

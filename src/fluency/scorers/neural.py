@@ -3,9 +3,11 @@
 from functools import cached_property
 from typing import Any
 
-from fluency.errors import require
-from fluency.io import modelfile
-from fluency.scorers.learned import Learned, Reading
+from fluency.backends.learned import Learned, Reading
+from fluency.core import modelfile
+from fluency.core.errors import require
+
+FIRST_BASE = "4732477bd0d4"  # roberta-base's hash, which version 1's file does not hold
 
 
 class Neural(Learned):
@@ -13,19 +15,28 @@ class Neural(Learned):
 
     name = "neural"
     defaults = {**Learned.defaults, "device": "auto", "base": None}
-    _uses_all_cores = True
+    uses_all_cores = True
+    _architectures = ("roberta-adapter",)
 
     def _check(self) -> None:
         require("neural", "torch", "transformers")
 
     def _shipped(self) -> dict[str, Any]:
-        return modelfile.shipped("neural")
+        return self._use("neural", self._settings["version"])
 
     @cached_property
     def _encoder(self) -> Any:
-        from fluency.scorers.encoder import Encoder
+        from fluency.backends.encoder import Encoder
 
-        return Encoder(self._model, self._settings["device"], self._settings["base"])
+        return Encoder(
+            {"base_hash": FIRST_BASE, **self._model},
+            self._settings["device"],
+            self._settings["base"],
+        )
+
+    def _digest(self) -> str:
+        """The base is in it by its hash, which loading checks."""
+        return modelfile.digest([self._model, self._model.get("base_hash", FIRST_BASE)])
 
     def _read(self, texts: list[str]) -> Reading:
         return Reading(*self._encoder.run(texts))

@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.explanation import locate
-from fluency.io import modelfile
-from fluency.io.files import replacing
-from fluency.io.texts import read_corpus
-from fluency.scorer import training_record
-from fluency.scorers import kneser_ney as kn
-from fluency.scorers.logprob import LogProbScorer, TokenScores
-from fluency.text import Vocabulary, encode, fingerprints, normalise, starts_of, tokens
+from fluency.backends import kneser_ney as kn
+from fluency.backends.logprob import LogProbScorer, TokenScores
+from fluency.backends.trained import training_record
+from fluency.core.arrays import starts_of
+from fluency.core.errors import FluencyError
+from fluency.core.explanation import locate
+from fluency.core.files import replacing
+from fluency.core.normalising import normalise
+from fluency.corpora.texts import read_corpus
+from fluency.text.tokens import Vocabulary, encode, fingerprints, tokens
 
 MAX_ORDER = 6  # KenLM's own default limit
 FOLDS = 20
+WEAK = 0.5  # nats: backing off all the way leaves a token about this far below its unigram
 
 
 class Ngram(LogProbScorer):
@@ -33,7 +35,7 @@ class Ngram(LogProbScorer):
         if not 1 <= order <= MAX_ORDER:
             raise FluencyError(f"order must be from 1 to {MAX_ORDER}, not {order}")
         if self._settings["corpus"] is None:
-            model = modelfile.shipped("ngram")
+            model = self._use("ngram")
             if order > len(model["keys"]):
                 raise FluencyError(
                     f"the shipped counts stop at order {len(model['keys'])}; give corpus=FILE"
@@ -78,8 +80,7 @@ class Ngram(LogProbScorer):
         )
 
     def _weak(self, found: TokenScores) -> np.ndarray:
-        # Backing off all the way leaves a token below its unigram probability.
-        return found.logprobs < found.unigrams - 0.5
+        return found.logprobs < found.unigrams - WEAK
 
     def _score_unseen(self, rows: Sequence[Sequence[str]]) -> np.ndarray:
         """Re-estimating for every row would be quadratic, so rows are left out in folds."""
@@ -88,7 +89,7 @@ class Ngram(LogProbScorer):
             texts = [text for row in rows[fold::FOLDS] for text in row]
             distinct = [texts[i] for i in np.unique(fingerprints(texts), return_index=True)[1]]
             held_out = [
-                t for t, n in zip(distinct, self._copies(distinct), strict=True) for _ in range(n)
+                t for t, n in zip(distinct, self.copies(distinct), strict=True) for _ in range(n)
             ]
             found = kn.positions(self._model["keys"], self._stream(held_out)[0])
             counts = [
@@ -96,7 +97,7 @@ class Ngram(LogProbScorer):
                 for full, at in zip(self._model["counts"], found, strict=True)
             ]
             counts[0][[kn.BOS, kn.EOS]] = np.maximum(counts[0][[kn.BOS, kn.EOS]], 1)
-            rest = self._restore(
+            rest = self.restore(
                 {"settings": self._settings, "model": {**self._model, "counts": counts}}
             )
             scores[fold::FOLDS] = rest.score(texts).reshape(-1, scores.shape[1])

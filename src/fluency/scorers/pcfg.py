@@ -1,59 +1,33 @@
 """Wilson's second measure: the probability of a text's best parse under a generative grammar."""
 
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, TextError
+from fluency.backends.logprob import NORMS, LogProbScorer, TokenScores
+from fluency.backends.trained import training_record
+from fluency.core import shipped
+from fluency.core.errors import FluencyError
+from fluency.core.normalising import is_blank
+from fluency.core.scorer import as_texts
+from fluency.corpora.texts import read_corpus
 from fluency.grammar import training
-from fluency.grammar.model import Grammar
-from fluency.grammar.parser import Parse, Parser
-from fluency.grammar.sentence import Sentence
+from fluency.grammar.latent import Grammar
+from fluency.grammar.parser import Parser
+from fluency.grammar.parsing import parse_texts, shipped_parser
 from fluency.grammar.treebank import read_treebank
 from fluency.grammar.trees import Node, detokenise, tokenise
-from fluency.io import modelfile
-from fluency.io.texts import read_corpus
-from fluency.scorer import as_texts, training_record
-from fluency.scorers.logprob import LogProbScorer, TokenScores
-from fluency.text import fingerprints, is_blank, tidy
-
-MAX_TOKENS = 2000
-
-
-@cache
-def shipped_parser() -> Parser:
-    return Parser(Grammar.from_model(modelfile.shipped("pcfg")))
-
-
-def parser_of(model: dict[str, Any]) -> Parser:
-    return (
-        shipped_parser()
-        if model is modelfile.shipped("pcfg")
-        else Parser(Grammar.from_model(model))
-    )
-
-
-def parse_texts(parser: Parser, texts: Sequence[str]) -> list[Parse]:
-    sentences = [tokenise(tidy(text))[0] for text in texts]
-    for index, tokens in enumerate(sentences):
-        if not 0 < len(tokens) <= MAX_TOKENS:
-            raise TextError(
-                index, f"has {len(tokens):,} tokens; the parser takes 1 to {MAX_TOKENS:,}"
-            )
-    return parser.parse_all(sentences)
-
-
-def sentences_of(texts: Sequence[str]) -> list[Sentence]:
-    return [Sentence(parse.tree) for parse in parse_texts(shipped_parser(), texts)]
+from fluency.text.tokens import fingerprints
 
 
 class Pcfg(LogProbScorer):
     """ln P(best tree, tokens), or with ``measure=total``, ln P(tokens).
 
     ``treebank`` trains a new grammar, in ``rounds`` of splitting and merging. ``corpus``
-    adapts a grammar to raw text, whose parses count ``weight`` times.
+    adapts a grammar to raw text, whose parses count ``weight`` times. ``version`` chooses
+    the shipped grammar.
     """
 
     name = "pcfg"
@@ -62,19 +36,24 @@ class Pcfg(LogProbScorer):
         "rounds": 4,
         "corpus": None,
         "weight": 5.0,
+        "version": None,
         "measure": "best",
         **LogProbScorer.defaults,
     }
-    _choices = {**LogProbScorer._choices, "measure": ("best", "total")}
-    _training_options = ("treebank", "rounds", "corpus", "weight")
-    _batch_size = 512
+    _choices = {"norm": NORMS, "measure": ("best", "total")}
+    _training_options = ("treebank", "rounds", "corpus", "weight", "version")
+    batch_size = 512
 
     def _build(self) -> dict[str, Any]:
-        treebank, rounds, corpus, weight = (self._settings[key] for key in self._training_options)
+        treebank, rounds, corpus, weight, version = (
+            self._settings[key] for key in self._training_options
+        )
         if not (0 <= rounds <= 6 and 0 < weight <= 100):
             raise FluencyError("rounds must be from 0 to 6, and weight above 0 and at most 100")
         if treebank is None:
-            model = modelfile.shipped("pcfg")
+            model = self._use("pcfg", version)
+        elif version is not None:
+            raise FluencyError("version chooses a shipped grammar; leave it out with a treebank")
         else:
             trees = training.usable(read_treebank(str(treebank)))
             texts = [detokenise([leaf.word for leaf in tree.leaves()]) for tree in trees]
@@ -84,7 +63,7 @@ class Pcfg(LogProbScorer):
             }
         if corpus is None:
             return model
-        texts, parser = read_corpus(corpus), parser_of(model)
+        texts, parser = read_corpus(corpus), self._parser_of(model)
         parses = [parse.tree for parse in parse_texts(parser, texts)]
         pieces = [Node("ROOT", (child,)) for tree in parses for child in tree.children]
         seen = np.concatenate([model["seen"].repeat(model["copies"]), fingerprints(texts)])
@@ -95,7 +74,16 @@ class Pcfg(LogProbScorer):
 
     @cached_property
     def _parser(self) -> Parser:
-        return parser_of(self._model)
+        return self._parser_of(self._model)
+
+    def _parser_of(self, model: dict[str, Any]) -> Parser:
+        if self.version and model is shipped.get("pcfg", self.version).model:
+            return shipped_parser(shipped.get("pcfg", self.version))
+        return Parser(Grammar.from_model(model))
+
+    def _from_format_1(self) -> None:
+        if self._settings["treebank"] is None:
+            self._use("pcfg", shipped.FIRST)
 
     def _totals(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         parses = parse_texts(self._parser, texts)

@@ -10,14 +10,14 @@ import numpy as np
 from scipy.stats import rankdata
 
 import rankstats
-from fluency.errors import FluencyError
-from fluency.io.judgements import Pairs, read_pairs
-from fluency.questions import WH_WORDS, wh_word
-from fluency.records import Record, useful
+from fluency.core.agreement import Agreement, margins
+from fluency.core.errors import FluencyError
+from fluency.core.records import Record, raw, useful
+from fluency.corpora.judgements import Pairs, read_pairs
 from fluency.scorers import load_all
-from fluency.study.agreement import Agreement, margins
 from fluency.study.confounds import Check, pair_checks, word_counts
 from fluency.study.measures import COMBINED, combination, measure
+from fluency.text.questions import WH_WORDS, wh_word
 
 MAX_KINDS = 200
 EXAMPLES = 20
@@ -72,8 +72,8 @@ class Comparison(Record):
     clusters: int
     adjustment: str
     seed: int
-    _lengths: np.ndarray | None
-    _scores: dict[str, np.ndarray]
+    lengths: np.ndarray | None = raw()
+    scores: dict[str, np.ndarray] = raw()
 
     @property
     def verdict(self) -> str:

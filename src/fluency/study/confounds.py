@@ -9,10 +9,10 @@ import numpy as np
 from scipy import stats
 
 import rankstats
-from fluency.records import Record
-from fluency.scorer import Scorer
-from fluency.study.agreement import Agreement, margins
-from fluency.text import encode
+from fluency.core.agreement import Agreement, margins
+from fluency.core.records import Record
+from fluency.core.scorer import Scorer
+from fluency.text.tokens import encode
 
 LEAD = 0.2  # a cue matters when it wins this much more of the pairs than it loses
 TRACKS_LENGTH = 0.7  # |ρ| of a measure with length
@@ -95,10 +95,10 @@ def _overlap(
     """``figure`` takes scores and the rows to count; ``spelt`` formats it."""
     figures, findings = {}, []
     for name, scorer in scorers.items():
-        seen = scorer._copies([t for row in rows for t in row]).reshape(len(rows), -1).any(1)
+        seen = scorer.copies([t for row in rows for t in row]).reshape(len(rows), -1).any(1)
         if not seen.any():
             continue
-        unseen = scorer._left_out(rows, scores[name])
+        unseen = scorer.left_out(rows, scores[name])
         figures[name] = found = {
             "rows": int(seen.sum()),
             "as_trained": figure(scores[name], slice(None)),

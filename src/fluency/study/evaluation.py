@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import rankstats
-from fluency.errors import FluencyError
-from fluency.io.judgements import read_ratings
-from fluency.records import Record, useful
+from fluency.core.errors import FluencyError
+from fluency.core.records import Record, raw, useful
+from fluency.corpora.judgements import read_ratings
 from fluency.scorers import load_all
 from fluency.study.comparison import Difference
 from fluency.study.confounds import Check, rating_checks, word_counts
@@ -42,8 +42,8 @@ class Evaluation(Record):
     clusters: int
     adjustment: str
     seed: int
-    _lengths: np.ndarray | None
-    _scores: dict[str, np.ndarray]
+    lengths: np.ndarray | None = raw()
+    scores: dict[str, np.ndarray] = raw()
 
     @property
     def verdict(self) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 import rankstats
-from fluency.errors import FluencyError
-from fluency.io.judgements import read_pairs
-from fluency.records import Record, useful
+from fluency.core.agreement import Agreement, margins
+from fluency.core.errors import FluencyError
+from fluency.core.records import Record, useful
+from fluency.corpora.judgements import read_pairs
 from fluency.scorers import load
-from fluency.study.agreement import Agreement, margins
 from fluency.study.confounds import Check, pair_checks, word_counts
 
 
@@ -65,8 +65,8 @@ def grid(
         for model in models
         for name, corpus in named.items()
     }
-    scores = {name: scorer._score_rows(data.texts) for name, scorer in scorers.items()}
-    unseen = {name: scorers[name]._left_out(data.texts, x) for name, x in scores.items()}
+    scores = {name: scorer.score_rows(data.texts) for name, scorer in scorers.items()}
+    unseen = {name: scorers[name].left_out(data.texts, x) for name, x in scores.items()}
     outcomes = np.array([margins(scores[name] if x is None else x) for name, x in unseen.items()])
     outcomes = outcomes.reshape(len(models), len(named), -1)
     wins = outcomes > 0

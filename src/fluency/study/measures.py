@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fluency.errors import FluencyError
-from fluency.scorer import Scorer
+from fluency.core.errors import FluencyError
+from fluency.core.scorer import Scorer
 from fluency.scorers.combined import out_of_fold
 
 COMBINED = "combined (cross-validated)"
@@ -24,7 +24,7 @@ def measure(
         raise FluencyError(
             "the table has scores but no texts; add the texts, or leave out --scorer"
         )
-    scores = {name: scorer._score_rows(rows) for name, scorer in scorers.items()}
+    scores = {name: scorer.score_rows(rows) for name, scorer in scorers.items()}
     signatures = {name: scorer.signature for name, scorer in scorers.items()}
     for name, values in given.items():
         name += " (given)" * (name in scores)
@@ -42,6 +42,6 @@ def combination(
     """Out-of-fold scores of all the measures combined, with training texts left out where possible."""
     columns = []
     for name, values in scores.items():
-        unseen = scorers[name]._left_out(rows, values) if name in scorers else None
+        unseen = scorers[name].left_out(rows, values) if name in scorers else None
         columns.append(values if unseen is None else unseen)
     return out_of_fold(np.stack(columns, 2), ratings, clusters)

@@ -3,20 +3,20 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
 from itertools import pairwise
 from random import Random
 from typing import Any
 
 import numpy as np
 
-from fluency.errors import FluencyError, FluencyWarning, TextError, unknown
+from fluency.core.errors import FluencyError, FluencyWarning, TextError, unknown
+from fluency.core.normalising import tidy
+from fluency.corpora.texts import read_corpus
 from fluency.grammar.corruptions import CORRUPTIONS, corrupt
-from fluency.grammar.trees import tokenise
-from fluency.io.texts import read_corpus
+from fluency.grammar.parsing import sentences_of
+from fluency.grammar.trees import as_written
 from fluency.scorers import load
-from fluency.scorers.pcfg import sentences_of
-from fluency.text import WORD, tidy, words
+from fluency.text.tokens import WORD, words
 
 LF = "LF"
 KINDS = (LF, *CORRUPTIONS)
@@ -33,7 +33,7 @@ def _strongest_bigram(questions: list[str]) -> Callable[[str], int | None]:
 
     def find(question: str) -> int | None:
         content = [word.isalpha() and word not in stop for word in words(question)]
-        ratios = llr._terms(question, {}) * [a and b for a, b in pairwise(content)]
+        ratios = np.where([a and b for a, b in pairwise(content)], llr.bigram_ratios(question), 0)
         return int(np.argmax(ratios)) if (ratios > 0).any() else None
 
     return find
@@ -63,18 +63,6 @@ def _without(question: str, index: int | None) -> str | None:
         return None
     before, after = question[: spans[index][0]], question[spans[index + 1][0] :]
     return before + (after[0].upper() + after[1:] if not index and question[0].isupper() else after)
-
-
-def as_written(original: str, edited: str) -> str:
-    """The edited text, with the original's own spacing and brackets wherever the two agree."""
-    (old, old_spans), (new, new_spans) = tokenise(original), tokenise(edited)
-    for i, j, size in reversed(
-        SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
-    ):
-        if size:
-            kept = original[old_spans[i][0] : old_spans[i + size - 1][1]]
-            edited = edited[: new_spans[j][0]] + kept + edited[new_spans[j + size - 1][1] :]
-    return edited
 
 
 def make_pairs(

@@ -1,0 +1,1 @@
+"""What every other folder stands on: the scorer's interface, specs, errors and model files."""

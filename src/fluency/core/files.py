@@ -1,0 +1,56 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fluency.core.errors import FluencyError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of ``path`` if the block succeeds."""
+    target = Path(path)
+    if target.is_dir():
+        raise FluencyError(f"{path} is a folder; name a file to write")
+    if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
+        yield target
+        return
+    target = target.resolve()
+    if not target.parent.is_dir():
+        raise FluencyError(f"cannot write {path}: its folder does not exist; create it first")
+    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    try:
+        yield temporary
+        if target.exists():
+            shutil.copymode(target, temporary)
+        os.replace(temporary, target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+@contextmanager
+def new_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary folder that becomes ``path`` if the block succeeds."""
+    target = Path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise FluencyError(f"{path} exists already; name a new folder")
+    if not target.parent.is_dir():
+        raise FluencyError(f"cannot write {path}: its folder does not exist; create it first")
+    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    temporary.mkdir()
+    try:
+        yield temporary
+        if target.exists():
+            target.rmdir()
+        temporary.rename(target)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)

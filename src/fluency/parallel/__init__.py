@@ -1,0 +1,1 @@
+"""Scoring large inputs: streaming, worker processes, shards and Ray."""

@@ -1,0 +1,1 @@
+"""Tokens, sentences, cleaning, morphology and kinds of question."""

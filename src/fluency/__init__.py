@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fluency.core.errors import FluencyError, FluencyWarning
     from fluency.core.explanation import Explanation
+    from fluency.core.faults import Fault
     from fluency.core.scorer import Scorer
     from fluency.corpora.extraction import extract
     from fluency.ranking.ranker import Ranker
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Explanation",
+    "Fault",
     "FluencyError",
     "FluencyWarning",
     "ParaphraseReward",
@@ -41,6 +43,7 @@ __all__ = [
 # Names are imported on first use, so that `fluency --help` need not wait for NumPy.
 _HOMES = {
     "Explanation": "core.explanation",
+    "Fault": "core.faults",
     "FluencyError": "core.errors",
     "FluencyWarning": "core.errors",
     "ParaphraseReward": "reward.reward",

@@ -6,6 +6,7 @@ from scipy import stats
 from support import BLLIP, needs_bllip, needs_corpora
 
 import fluency
+from fluency.corpora.judgements import read_pairs
 from fluency.corpora.texts import read_corpus
 
 WILSON = {"LF": (3, 34, 1, 0), "MF": (19, 11, 12, 67)}

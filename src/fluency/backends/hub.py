@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
@@ -34,6 +34,14 @@ def quiet() -> Iterator[None]:
             log.enable_progress_bar()
 
 
+def _cached(name: str) -> str | None:
+    """The model's folder in the hub's cache. Loading by name would go online even for these."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    return os.path.dirname(config) if isinstance(config, str) else None
+
+
 def _reach_hub(name: str) -> None:
     """Fail now if the hub does not answer: its own client would retry for a minute."""
     from huggingface_hub import constants, get_session
@@ -53,25 +61,28 @@ def pretrained(kind: str, name: str, **config: Any) -> tuple[Any, Any]:
     A model that is in the cache is used as it is, without asking the hub for a newer one.
     """
 
-    def load(offline: bool) -> tuple[Any, Any, Any]:
-        options = {"trust_remote_code": False, "local_files_only": offline}
+    def load(place: str) -> tuple[Any, Any, Any]:
+        options = {"trust_remote_code": False}
         with quiet():
             model, report = getattr(transformers, kind).from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, **options, **config
+                place, dtype=torch.float32, output_loading_info=True, **options, **config
             )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(place, **options)
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers makes of no files
             raise OSError("its tokenizer's files are missing")
         return model, report, tokenizer
 
+    def fetch() -> tuple[Any, Any, Any]:
+        if os.path.isdir(name):
+            return load(name)
+        if folder := _cached(name):
+            with suppress(OSError, ValueError):  # only part of it is there
+                return load(folder)
+        _reach_hub(name)
+        return load(name)
+
     try:
-        try:
-            model, report, tokenizer = load(offline=True)
-        except (OSError, ValueError):
-            if os.path.isdir(name):
-                raise
-            _reach_hub(name)
-            model, report, tokenizer = load(offline=False)
+        model, report, tokenizer = fetch()
     except FluencyError:
         raise
     except Exception as error:  # the hub, safetensors and torch each raise types of their own

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib import metadata
 from types import MappingProxyType
@@ -13,6 +13,7 @@ import numpy as np
 from fluency.core import modelfile, shipped
 from fluency.core.errors import EmptyTextWarning, FluencyError, TextError, unknown
 from fluency.core.explanation import Explanation, Part
+from fluency.core.faults import Fault
 from fluency.core.normalising import is_blank, tidy
 from fluency.core.spec import coerce, format_spec, format_value
 
@@ -108,24 +109,55 @@ class Scorer:
         long for the measure raises an error that names its position.
         """
         texts = as_texts(texts)
+        scores = np.full(len(texts), self.empty_score, np.float64)
+        for places, found in self._batched(texts, self._score):
+            scores[places] = found
+        return scores
+
+    def diagnose(self, texts: Iterable[str]) -> list[list[Fault]]:
+        """Each text's faults, likeliest first. Their spans refer to the text as it was given."""
+        return self.assess(texts)[1]
+
+    def assess(self, texts: Iterable[str]) -> tuple[np.ndarray, list[list[Fault]]]:
+        """``score`` and ``diagnose``, for the cost of one."""
+        if not self.diagnoses:
+            raise FluencyError(f"{self.spec} does not name faults; use fast or neural")
+        texts = as_texts(texts)
+        scores = np.full(len(texts), self.empty_score, np.float64)
+        faults: list[list[Fault]] = [[] for _ in texts]
+        for places, (found, named) in self._batched(texts, self._assess):
+            scores[places] = found
+            for place, own in zip(places, named, strict=True):
+                faults[place] = own
+        return scores, faults
+
+    @property
+    def diagnoses(self) -> bool:
+        """Whether this scorer names faults."""
+        return False
+
+    def _assess(self, texts: list[str]) -> tuple[np.ndarray, list[list[Fault]]]:
+        """``_score``, and each text's faults."""
+        raise NotImplementedError
+
+    def _batched(
+        self, texts: list[str], work: Callable[[list[str]], Any]
+    ) -> Iterator[tuple[np.ndarray, Any]]:
+        """The positions of each batch of texts that are not blank, and what ``work`` made of it."""
         if max(map(len, texts), default=0) > MAX_CHARACTERS:
             index = next(i for i, text in enumerate(texts) if len(text) > MAX_CHARACTERS)
             raise TextError(index, f"is over {MAX_CHARACTERS:,} characters; split it")
         blank = [i for i, text in enumerate(texts) if not text[:1].isalnum() and is_blank(text)]
         filled = np.delete(np.arange(len(texts)), blank)
-        scores = np.full(len(texts), self.empty_score, np.float64)
-        if len(filled) < len(texts):
-            warnings.warn(
-                EmptyTextWarning(len(texts) - len(filled), self.empty_score), stacklevel=2
-            )
+        if blank:
+            warnings.warn(EmptyTextWarning(len(blank), self.empty_score), stacklevel=3)
             texts = [texts[i] for i in filled]
         for start in range(0, len(texts), self.batch_size):
             batch = slice(start, start + self.batch_size)
             try:
-                scores[filled[batch]] = self._score(texts[batch])
+                yield filled[batch], work(texts[batch])
             except TextError as error:
                 raise TextError(int(filled[start + error.index]), error.reason) from None
-        return scores
 
     def explain(self, text: str) -> Explanation:
         """What each token, bigram or feature contributed, with the weak ones flagged."""

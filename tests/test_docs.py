@@ -1,54 +1,79 @@
-"""The manual's examples run, a page at a time, in an empty folder.
+"""The manual's examples run, and print what it shows. `manual.py` gives the rules."""
 
-A block after the comment <!-- needs: a, b --> runs only where those are installed, and
-one after <!-- not run --> is a sketch.
-"""
-
-import os
 import re
-import subprocess
-import sys
-from importlib.util import find_spec
-from pathlib import Path
 
+import manual
 import pytest
-from support import BLLIP, DATA, ROOT
+from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(sh|python)\n(.*?)```", re.S)
 
 
-def examples(page):
-    return [block for block in BLOCK.findall(page.read_text()) if block[0] != "not run"]
+def read(page):
+    return page.read_text(encoding="utf-8")
 
 
-def present(need):
-    folder = {"corpora": DATA / "questionbank", "bllip model": BLLIP}.get(need)
-    return folder.is_dir() if folder else find_spec(need) is not None
+WITH_EXAMPLES = [p for p in PAGES if any(not e.sketch for e in manual.examples(read(p)))]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_run(page, tmp_path):
-    code, missing = {"sh": "set -eo pipefail\n", "python": ""}, set()
-    for note, language, text in examples(page):
-        lacking = {n for n in note.removeprefix("needs: ").split(", ") if n and not present(n)}
-        missing |= lacking
-        code[language] += text * (not lacking)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    settings = {
-        **os.environ,
-        "PATH": path,
-        "FLUENCY_BLLIP": str(BLLIP),
-        "HF_HUB_DISABLE_TELEMETRY": "1",
-    }
-    for command in (["bash", "-c", code["sh"]], [sys.executable, "-c", code["python"]]):
-        done = subprocess.run(command, cwd=tmp_path, env=settings, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr[-3000:]
-    if missing:
-        pytest.skip(f"some examples need {', '.join(sorted(missing))}; the rest ran")
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda p: p.name)
+def test_examples_run_and_print_what_is_shown(page, tmp_path):
+    text = read(page)
+    remedy = f"if the new output is right, run: python tests/manual.py {page.relative_to(ROOT)}"
+    assert manual.rewritten(text, tmp_path) == text, remedy
+    if missing := manual.lacking(text):
+        pytest.skip(f"some examples need {', '.join(missing)}; the rest ran")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_no_output_is_shown_for_a_sketch(page):
+    assert [e.code for e in manual.examples(read(page)) if e.sketch and e.shown is not None] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", read(page))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "same"),
+    [
+        ("rate 0.651", "rate   0.652", True),
+        ("rate 0.651", "rate 0.654", False),
+        ("[0.65123456]", "[0.65123999]", True),
+        ("0.5", "0.59", False),
+        ("−0.000", "0.000", True),
+        ("−0.25", "0.25", False),
+        ("p = 2e-10", "p = 2e-08", False),
+        ("1500 pairs", "1501 pairs", False),
+        ("version=0.1.0", "version=0.2.0", False),
+        ("llr 0.5", "lm 0.5", False),
+        ("a", "a\nb", False),
+        ("a\nb", "a", False),
+        ("a\n...\nd", "a\nb\nc\nd", True),
+        ("...\nb\nc\n...", "b\nx\nb\nc", True),
+        ("...\nc\n...\nb", "a\nb\nc", False),
+        ("x\n...", "a\nb", False),
+    ],
+)
+def test_what_counts_as_the_same_output(shown, printed, same):
+    assert manual.matches(shown.splitlines(), printed.splitlines()) is same
+
+
+def test_a_rewrite_mends_stale_output_and_keeps_its_cuts(tmp_path):
+    page = (
+        "```python\nx = 0.25\nprint(x)\n```\n\n```text\n{}```\n\n"
+        "```sh\nprintf '%s\\n' top a 'rate 0.9' b c; echo saved >&2\n```\n\n```text\n{}```\n\n"
+        "```python\nprint(2 * x)\n```\n\nProse, then a sample.\n\n```text\nnot output\n```\n"
+    )
+    stale = page.format("", "title\n...\nrate 0.1\n...\nsaved\n")
+    fresh = page.format("0.25\n", "top\n...\nrate 0.9\n...\nsaved\n")
+    assert manual.rewritten(stale, tmp_path) == fresh
+    assert manual.rewritten(fresh, tmp_path) == fresh
+
+
+@pytest.mark.parametrize("block", ["```sh\nfalse | cat\n```\n", "```python\n1 / 0\n```\n"])
+def test_an_example_that_fails_is_an_error(block, tmp_path):
+    with pytest.raises(manual.ExampleFailed):
+        manual.run(block, tmp_path)

@@ -11,6 +11,7 @@ from scipy import stats
 
 from rankstats import _inputs as check
 from rankstats._intervals import bounded
+from rankstats._pairing import per_item
 from rankstats._result import Record, Result, figure, undefined
 
 MAX_RATIO_VALUES = 5000
@@ -85,6 +86,7 @@ def _coded(columns: Mapping[str, Any], scale: Any = None) -> dict[str, np.ndarra
     return coded
 
 
+@per_item("a", "b")
 def cohen_kappa(
     a: Any,
     b: Any,
@@ -123,6 +125,7 @@ def cohen_kappa(
     )
 
 
+@per_item("ratings")
 def krippendorff_alpha(
     ratings: Any, *, level: str = "interval", confidence_level: float = 0.95
 ) -> Result:
@@ -181,6 +184,7 @@ class TagAgreement(Record):
         )
 
 
+@per_item("a", "b")
 def tag_agreement(a: Any, b: Any) -> TagAgreement:
     """Agreement on multi-label tags. Each item is a collection of tags, or one tag."""
     check.same_length({"a": a, "b": b})

@@ -11,9 +11,11 @@ from scipy import special, stats
 from rankstats import _inputs as check
 from rankstats._omnibus import cochran_q, friedman
 from rankstats._paired import mcnemar, wilcoxon
+from rankstats._pairing import per_item
 from rankstats._result import Record, Result, p_text
 
 
+@per_item("pvalues")
 def adjust(pvalues: Any, method: str = "holm", *, nan_policy: str = "raise") -> np.ndarray:
     """Holm's or Benjamini and Hochberg's ("bh") adjusted p-values, in the input's order."""
     check.choose("method", method, ("holm", "bh"))
@@ -53,6 +55,7 @@ class SystemComparison(Record):
         return "\n".join([str(self.omnibus), *lines])
 
 
+@per_item("scores", "clusters")
 def compare_systems(
     scores: Any,
     *,

@@ -10,6 +10,7 @@ from scipy import special
 from rankstats import _inputs as check
 from rankstats import _null as null
 from rankstats._intervals import fisher
+from rankstats._pairing import per_item
 from rankstats._ranks import pair_counts, tau_b
 from rankstats._result import Result, undefined
 
@@ -66,6 +67,7 @@ def _shuffles(values: np.ndarray, n_resamples: int, rng: Any) -> Any:
     )
 
 
+@per_item("x", "y")
 def spearman(
     x: Any,
     y: Any,
@@ -127,6 +129,7 @@ def _kendall_variance(a: _Side, b: _Side) -> float:
     )
 
 
+@per_item("x", "y")
 def kendall_tau_b(
     x: Any,
     y: Any,

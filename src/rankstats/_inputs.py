@@ -35,8 +35,6 @@ def is_missing(value: Any) -> bool:
 
 def numbers(values: Any, name: str, ndim: int = 1) -> np.ndarray:
     """Floats, with NaN for whatever is missing."""
-    if np.ma.isMaskedArray(values):
-        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -7,6 +7,7 @@ from scipy import special, stats
 
 from rankstats import _inputs as check
 from rankstats import _null as null
+from rankstats._pairing import per_item
 from rankstats._result import Result
 
 
@@ -67,6 +68,7 @@ def _test(
     )
 
 
+@per_item("outcomes", "clusters")
 def cochran_q(
     outcomes: Any,
     *,
@@ -83,6 +85,7 @@ def cochran_q(
     )
 
 
+@per_item("scores", "clusters")
 def friedman(
     scores: Any,
     *,

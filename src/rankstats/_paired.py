@@ -8,6 +8,7 @@ import numpy as np
 from rankstats import _inputs as check
 from rankstats import _intervals as intervals
 from rankstats import _null as null
+from rankstats._pairing import per_item
 from rankstats._result import Result
 
 
@@ -34,10 +35,9 @@ def _differences(
 def _signed_ranks(d: np.ndarray, slack: np.ndarray) -> np.ndarray:
     """Twice the signed midranks. Sizes within round-off of each other are tied."""
     order = np.argsort(np.abs(d))
-    sizes, slack = np.abs(d)[order], slack[order] * (d[order] != 0)
-    run = np.append(
-        0, np.cumsum(sizes[1:] > sizes[:-1] + (slack[1:] + slack[:-1]) * (sizes[:-1] > 0))
-    )[: len(d)]
+    sizes, slack = np.abs(d)[order], np.where(d[order] != 0, slack[order], 0)
+    allowed = np.where(sizes[:-1] > 0, slack[1:] + slack[:-1], 0)
+    run = np.append(0, np.cumsum(sizes[1:] > sizes[:-1] + allowed))[: len(d)]
     counts = np.bincount(run)
     ranks = np.empty(len(d), np.int64)
     ranks[order] = (2 * counts.cumsum() - counts + 1)[run]
@@ -58,6 +58,7 @@ def _rank_biserial(ranks: np.ndarray, codes: np.ndarray | None, level: float) ->
     )
 
 
+@per_item("x", "y", "clusters")
 def wilcoxon(
     x: Any,
     y: Any = None,
@@ -87,7 +88,7 @@ def wilcoxon(
         None if codes is None or not keep.any() else np.unique(codes[keep], return_inverse=True)[1]
     )
     tails, method = null.sign_flip(
-        check.by_cluster(ranks, kept), method, n_resamples, rng, 2 * correction
+        check.by_cluster(ranks, kept), method, n_resamples, rng, 2 if correction else 0
     )
     effect, interval = _rank_biserial(ranks, kept, confidence_level)
     return Result(
@@ -106,6 +107,7 @@ def wilcoxon(
     )
 
 
+@per_item("a", "b", "clusters")
 def mcnemar(
     a: Any,
     b: Any,
@@ -175,6 +177,7 @@ def mcnemar(
     )
 
 
+@per_item("outcomes", "clusters")
 def proportion(
     outcomes: Any,
     *,

@@ -13,7 +13,28 @@ import numpy as np
 from rankstats import _inputs as check
 from rankstats import _ranks as ranks
 from rankstats._intervals import bounded
+from rankstats._pairing import align, per_item
 from rankstats._result import GroupResult
+
+
+def _flattened(gold: Any, scores: Any) -> tuple[dict[str, Any], Any]:
+    """From a sequence per group: all the values, and each group's size."""
+    check.same_length({"gold": gold, "scores": scores})
+    if getattr(gold, "ndim", 0) == getattr(scores, "ndim", 0) == 2:
+        gold, scores = np.asarray(gold), np.asarray(scores)
+        check.same_length({"gold[0]": gold[0], "scores[0]": scores[0]})
+        return {"gold": gold.ravel(), "scores": scores.ravel()}, gold.shape[1]
+    flat: dict[str, list[Any]] = {"gold": [], "scores": []}
+    for i, (a, b) in enumerate(zip(gold, scores, strict=True)):
+        if not (np.iterable(a) and np.iterable(b)):
+            raise check.InputError(f"gold[{i}] and scores[{i}] must each be a group's sequence")
+        if len(a) != len(b) or hasattr(a, "iloc"):
+            group = {f"gold[{i}]": a, f"scores[{i}]": b}
+            check.same_length(group)
+            a, b = align(group).values()
+        flat["gold"].extend(a)
+        flat["scores"].extend(b)
+    return flat, [len(row) for row in gold]
 
 
 class _Groups:
@@ -21,21 +42,9 @@ class _Groups:
         given = {"gold": gold, "scores": scores}
         first = next(iter(gold), None) if np.iterable(gold) else None
         if groups is None and np.iterable(first) and not isinstance(first, str):
-            check.same_length(given)
-            for i, (a, b) in enumerate(
-                zip(gold, scores, strict=True) if not hasattr(gold, "ndim") else ()
-            ):
-                if np.size(a) != np.size(b):
-                    check.same_length({f"gold[{i}]": a, f"scores[{i}]": np.atleast_1d(b)})
+            given, sizes = _flattened(gold, scores)
             self.labels = np.arange(len(gold))
-            codes = np.repeat(
-                self.labels,
-                gold.shape[1] if getattr(gold, "ndim", 0) == 2 else [len(row) for row in gold],
-            )
-            given = {
-                k: v.ravel() if getattr(v, "ndim", 0) == 2 else [x for row in v for x in row]
-                for k, v in given.items()
-            }
+            codes = np.repeat(self.labels, sizes)
         elif groups is None:
             self.labels, codes = np.zeros(1, np.int64), np.zeros(np.size(gold), np.int64)
         else:
@@ -56,6 +65,11 @@ class _Groups:
         """Which items have their group's highest gold."""
         return ranks.runs(-self.gold, self.codes)[0] == 0
 
+    def if_relevant(self, values: np.ndarray) -> np.ndarray:
+        """NaN for each group with nothing to find: its gold is the same throughout, and 0 or less."""
+        nothing = self.sum(self.best() & (self.gold <= 0)) == self.sizes
+        return np.where(nothing, np.nan, values)
+
     def mean(
         self,
         name: str,
@@ -64,6 +78,7 @@ class _Groups:
         chance: Any,
         level: float,
         low: float = 0.0,
+        why: str = "with nothing relevant",
     ) -> GroupResult:
         defined = ~np.isnan(values)
         n = int(defined.sum())
@@ -82,6 +97,8 @@ class _Groups:
             undefined=len(values) - n,
             chance=chance,
             method=method,
+            ties=method,
+            why_undefined=why,
             interval=interval,
             confidence_level=level,
         )
@@ -91,6 +108,7 @@ def _divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.divide(a, b, out=np.full(len(a), np.nan), where=b != 0)
 
 
+@per_item("gold", "scores", "groups")
 def mean_tau_b(
     gold: Any,
     scores: Any,
@@ -101,7 +119,8 @@ def mean_tau_b(
 ) -> GroupResult:
     """Kendall's τ-b within each group. It is undefined where either side is constant."""
     data = _Groups(gold, scores, groups, nan_policy)
-    return data.mean("Mean τ-b", "tau-b", ranks.tau_b(data.pairs()), 0.0, confidence_level, -1)
+    taus = ranks.tau_b(data.pairs())
+    return data.mean("Mean τ-b", "tau-b", taus, 0.0, confidence_level, -1, "with a constant side")
 
 
 @lru_cache(4096)
@@ -130,6 +149,7 @@ def _each(function: Any, *columns: np.ndarray) -> np.ndarray:
     return np.array([function(*row) if row[-1] else math.nan for row in rows])
 
 
+@per_item("gold", "scores", "groups")
 def mrr(
     gold: Any,
     scores: Any,
@@ -143,23 +163,27 @@ def mrr(
 
     "midrank" is Becker's rule: 1 over the mean midrank of the items tied for best.
     "expected" is 1 over the first best item's place, averaged over the orders of tied scores.
+    With 0/1 gold and no tied scores, that is trec_eval's recip_rank.
+
+    A group with nothing relevant (all its gold is 0) is left out, and counted in ``undefined``.
     """
     check.choose("ties", ties, ("midrank", "expected"))
     data = _Groups(gold, scores, groups, nan_policy)
     best, (above, tied) = data.best(), ranks.runs(-data.scores, data.codes)
     count = data.sum(best)
     if ties == "midrank":
-        values = _divide(count, data.sum(best * (above + (tied + 1) / 2)))
+        values = _divide(count, data.sum(np.where(best, above + (tied + 1) / 2, 0)))
         chance = _each(_expected_mean, data.sizes, count)
     else:
         first = data.sizes.copy()
         np.minimum.at(first, data.codes[best], above[best])
         block = above == first[data.codes]
         values = _each(_expected_first, first, data.sum(block), data.sum(block & best))
-        chance = _each(_expected_first, 0 * count, data.sizes, count)
-    return data.mean("MRR", ties, values, chance, confidence_level)
+        chance = _each(_expected_first, np.zeros_like(count), data.sizes, count)
+    return data.mean("MRR", ties, data.if_relevant(values), chance, confidence_level)
 
 
+@per_item("gold", "scores", "groups")
 def top1_accuracy(
     gold: Any,
     scores: Any,
@@ -168,16 +192,22 @@ def top1_accuracy(
     nan_policy: str = "raise",
     confidence_level: float = 0.95,
 ) -> GroupResult:
-    """How often the top-scored item is a best one. Items tied at the top share the credit."""
+    """How often the top-scored item is a best one. Items tied at the top share the credit.
+
+    A group with nothing relevant (all its gold is 0) is left out, and counted in ``undefined``.
+    """
     data = _Groups(gold, scores, groups, nan_policy)
     best, top = data.best(), ranks.runs(-data.scores, data.codes)[0] == 0
     values, chance = (
         _divide(data.sum(best & top), data.sum(top)),
         _divide(data.sum(best), data.sizes),
     )
-    return data.mean("Top-1 accuracy", "expected", values, chance, confidence_level)
+    return data.mean(
+        "Top-1 accuracy", "expected", data.if_relevant(values), chance, confidence_level
+    )
 
 
+@per_item("gold", "scores", "groups")
 def ndcg(
     gold: Any,
     scores: Any,
@@ -196,7 +226,7 @@ def ndcg(
     if k is not None and k < 1:
         raise check.InputError(f"k must be at least 1; got {k}")
     places = np.arange(1, data.sizes.max() + 1)
-    worth = np.append(0, np.cumsum((places <= (k or math.inf)) / np.log2(places + 1)))
+    worth = np.append(0, np.cumsum(np.where(places <= (k or math.inf), 1 / np.log2(places + 1), 0)))
 
     def dcg(values: np.ndarray) -> np.ndarray:
         above, tied = ranks.runs(-values, data.codes)
@@ -224,6 +254,7 @@ class PairResult(GroupResult):
         return f"{super().__str__()[:-1]}: {counts}."
 
 
+@per_item("gold", "scores", "groups")
 def pairwise_accuracy(
     gold: Any,
     scores: Any,
@@ -254,6 +285,8 @@ def pairwise_accuracy(
         undefined=int(len(total) - n),
         chance=0.5,
         method=f"ties: {ties}",
+        ties=ties,
+        why_undefined="with no pair to count",
         interval=interval,
         confidence_level=confidence_level,
         concordant=right.sum(),

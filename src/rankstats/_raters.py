@@ -12,6 +12,7 @@ import numpy as np
 
 from rankstats import _inputs as check
 from rankstats import _ranks as ranks
+from rankstats._pairing import per_item
 from rankstats._result import Record, figure
 
 
@@ -33,12 +34,14 @@ def _wins(data: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return wins
 
 
+@per_item("ratings", "groups")
 def pairwise_wins(ratings: Any, groups: Any = None) -> np.ndarray:
     """Each item's wins over all raters, or NaN if nobody rated it. Use this as a metric's ``gold``."""
     data, _, codes = _read(ratings, groups)
     return np.where(np.isnan(data).all(1), np.nan, _wins(data, codes).sum(1))
 
 
+@per_item("ratings", "groups")
 def gold_ranks(ratings: Any, groups: Any = None) -> np.ndarray:
     """Ranks by pairwise wins: 1 is best, and two items tied for second both rank 2.5."""
     wins, codes = pairwise_wins(ratings, groups), _read(ratings, groups)[2]
@@ -63,10 +66,11 @@ class RaterAgreement(Record):
     def __str__(self) -> str:
         others = ", ".join(f"{name} {figure(tau)}" for name, tau in self.against_others.items())
         again = ", ".join(f"{name} {figure(tau)}" for name, tau in self.self_agreement.items())
+        repeated = f"; with themselves: {again}" if again else ""
         return (
             f"{len(self.raters)} raters agreed at mean τ-b = {figure(self.statistic)} (n = {self.n:,}; "
             f"{self.undefined:,} undefined) and on the top choice at {figure(self.top_choice)}; "
-            f"against the others: {others}{'; with themselves: ' * bool(again)}{again}."
+            f"against the others: {others}{repeated}."
         )
 
 
@@ -85,6 +89,7 @@ def _compare(a: np.ndarray, b: np.ndarray, codes: np.ndarray) -> tuple[np.ndarra
     return ranks.tau_b(ranks.pair_counts(a[both], b[both], codes, len(distinct))), top
 
 
+@per_item("ratings", "groups", "repeated")
 def rater_agreement(ratings: Any, groups: Any = None, *, repeated: Any = None) -> RaterAgreement:
     """How alike raters rank each group. ``repeated`` holds a second trial, for self-agreement."""
     data, names, codes = _read(ratings, groups)

@@ -10,6 +10,7 @@ from scipy import special
 from rankstats import _inputs as check
 from rankstats import _null as null
 from rankstats._intervals import quantile
+from rankstats._pairing import per_item
 from rankstats._ranks import pair_counts, tau_b
 from rankstats._result import Interval, Result, undefined
 
@@ -66,9 +67,8 @@ def _weighted(statistic: Any, arrays: Sequence[np.ndarray]) -> Weighted:
     check.choose("statistic", statistic, ("mean", "median", "spearman", "kendall"))
     wanted = 1 if statistic in ("mean", "median") else 2
     if len(arrays) != wanted:
-        raise check.InputError(
-            f"the statistic {statistic!r} takes {wanted} sequence{'s' * (wanted - 1)}; got {len(arrays)}"
-        )
+        sequences = "1 sequence" if wanted == 1 else "2 sequences"
+        raise check.InputError(f"the statistic {statistic!r} takes {sequences}; got {len(arrays)}")
     if statistic == "mean":
         deviations = (
             check.finite(arrays[0], "data[0]") - arrays[0][0]
@@ -105,6 +105,7 @@ def _percentiles(draws: np.ndarray, units: int, level: float) -> Interval | None
     return low, high
 
 
+@per_item("data", "clusters")
 def bootstrap(
     *data: Any,
     statistic: Any = "mean",
@@ -139,6 +140,7 @@ def bootstrap(
     )
 
 
+@per_item("a", "b", "ratings", "clusters")
 def compare_correlations(
     a: Any,
     b: Any,
@@ -194,6 +196,7 @@ def compare_correlations(
     )
 
 
+@per_item("x", "y", "clusters")
 def permutation_test(
     x: Any,
     y: Any,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -39,16 +39,16 @@ def interval_text(interval: Interval | None, level: float) -> str:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Record:
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for own in fields(self):
+            value = getattr(self, own.name)
             if isinstance(value, np.generic):
-                object.__setattr__(self, field.name, value.item())
+                object.__setattr__(self, own.name, value.item())
             elif isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
     def to_dict(self) -> dict[str, Any]:
         """Plain Python values only."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        return {own.name: _plain(getattr(self, own.name)) for own in fields(self)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,16 +109,19 @@ class GroupResult(Record):
     """A metric averaged over the ``n`` groups where it is defined.
 
     ``values`` follows ``groups``, which are sorted; it is NaN for the ``undefined`` ones.
+    ``ties`` names the rule for tied scores.
     """
 
     name: str
     statistic: float
-    values: np.ndarray
-    groups: np.ndarray
+    values: np.ndarray = field(repr=False)
+    groups: np.ndarray = field(repr=False)
     n: int
     undefined: int
     chance: float
     method: str
+    ties: str = ""
+    why_undefined: str = "as undefined"
     interval: Interval | None
     confidence_level: float
 
@@ -126,8 +129,9 @@ class GroupResult(Record):
         return self.statistic
 
     def __str__(self) -> str:
-        left_out = f"; undefined in {self.undefined:,} more" if self.undefined else ""
+        left_out = f"; {self.undefined:,} left out, {self.why_undefined}" if self.undefined else ""
+        groups = "1 group" if self.n == 1 else f"{self.n:,} groups"
         return (
             f"{self.name} = {figure(self.statistic)}{interval_text(self.interval, self.confidence_level)}, "
-            f"over {self.n:,} group{'s' * (self.n != 1)} (chance {figure(self.chance)}{left_out})."
+            f"over {groups} (ties: {self.ties}; chance {figure(self.chance)}{left_out})."
         )

@@ -5,7 +5,7 @@ import pytest
 from ranking_data import CONTEXT, STARTER
 from support import needs_corpora
 
-from fluency import Ranker, ranking
+from fluency import Ranker, ranking, render
 from fluency.ranking.ablation import splits
 from fluency.ranking.reading import read_contexts
 
@@ -36,3 +36,18 @@ def test_public_corpora():
     )
     assert len(ranking.agreement("qg-stec-plus").raters.raters) == 3
     assert len(ranking.ActTagger().fit("mathdial").model_["tutor"]["tags"]) == 4
+
+
+def test_tests_rest_on_groups_not_contexts():
+    rng = Random(0)
+
+    def context(i):
+        acts = rng.sample([("Ask/Justify/Process", 9), ("Ask/Describe/None", 1)], 2)
+        candidates = [{"text": "Why is it so?", "acts": [a], "ratings": r} for a, r in acts]
+        return {"group": i % 4, "candidates": candidates}
+
+    ranker = Ranker(features="baseline,discuss")
+    result = ranking.evaluate([context(i) for i in range(60)], ranker, ablation=False)
+    assert (result.ranker.tau, result.baseline.tau, result.groups) == (1, 0, 4)
+    assert result.ranker.tau_test.pvalue == result.ranker.mrr_test.pvalue == pytest.approx(2 / 2**4)
+    assert "no p-value can be below 0.12" in render(result)

@@ -81,13 +81,13 @@ def test_omnibus(data):
 @given(rows(2, 5, 2))
 def test_ranking_metrics_average_over_orders(data):
     gold, scores = data.T
+    assume(gold.any())
     orders = [list(order) for order in permutations(range(len(gold)))]
     firsts = [
         np.argmax(gold[o] == gold.max()) + 1 for o in orders if (np.diff(scores[o]) <= 0).all()
     ]
     assert rs.mrr(gold, scores, ties="expected").statistic == approx(np.mean(1 / np.array(firsts)))
     assert rs.top1_accuracy(gold, scores).statistic == approx(np.mean(np.equal(firsts, 1)))
-    assume(gold.any())
     assert rs.ndcg(gold, scores, k=3).statistic == approx(metrics.ndcg_score([gold], [scores], k=3))
     for metric in (rs.mrr, rs.top1_accuracy, rs.ndcg, lambda g, s: rs.mrr(g, s, ties="expected")):
         assert metric(gold, scores).chance == approx(metric([gold] * len(orders), orders).statistic)

@@ -22,7 +22,11 @@ Split = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class System(Record):
-    """``accuracy`` leaves tied pairs out, as the paper does. The tests are against the baseline."""
+    """``accuracy`` leaves tied pairs out, as the paper does.
+
+    The tests are against the baseline. They and the interval keep each fold's groups whole,
+    so ``tau_test_by_group`` is ``tau_test`` wherever a group holds several contexts.
+    """
 
     label: str
     learner: str
@@ -63,8 +67,13 @@ class Ablation(Record):
         found = self.ranker
         text = f"On {self.contexts:,} held-out contexts, the ranker reaches mean τ-b {found.tau:.3f} and orders {found.accuracy:.1%} of pairs rightly."
         if found.tau_test:
-            text += f" The baseline features reach {self.baseline.tau:.3f} (Wilcoxon p = {found.tau_test.pvalue:.2g})."
+            text += f" The baseline features reach {self.baseline.tau:.3f} (Wilcoxon p = {found.tau_test.pvalue:.2g}, over {self.groups:,} independent groups)."
         return text
+
+    @property
+    def least_pvalue(self) -> float:
+        """The smallest two-sided p-value that so many groups allow: that of a gain in every one."""
+        return 2.0 ** (1 - self.groups)
 
     def __str__(self) -> str:
         return self.verdict
@@ -138,14 +147,28 @@ def evaluate(
         pairs = rankstats.pairwise_accuracy(golds, scores, nan_policy="omit")
         mrr = rankstats.mrr(golds, scores, nan_policy="omit")
         top = rankstats.top1_accuracy(golds, scores, nan_policy="omit")
+        tau_test = mrr_test = None
+        if base:
+            tau_test = rankstats.wilcoxon(taus, base.taus, clusters=shared)
+            mrr_test = rankstats.wilcoxon(mrr.values, base.reciprocals, clusters=shared)
         return System(
-            label, learner, groups, float(taus.mean()), rankstats.bootstrap(taus, clusters=shared).interval,
-            pairs.concordant, pairs.discordant, pairs.tied, pairs.statistic, mrr.statistic, top.statistic,
-            rankstats.wilcoxon(taus, base.taus) if base else None,
-            rankstats.wilcoxon(mrr.values, base.reciprocals) if base else None,
-            rankstats.wilcoxon(taus, base.taus, clusters=shared) if base and shared is not None else None,
-            taus, mrr.values,
-        )  # fmt: skip
+            label=label,
+            learner=learner,
+            features=groups,
+            tau=float(taus.mean()),
+            interval=rankstats.bootstrap(taus, clusters=shared).interval,
+            concordant=pairs.concordant,
+            discordant=pairs.discordant,
+            tied=pairs.tied,
+            accuracy=pairs.statistic,
+            mrr=mrr.statistic,
+            top1=top.statistic,
+            tau_test=tau_test,
+            mrr_test=mrr_test,
+            tau_test_by_group=None if shared is None else tau_test,
+            taus=taus,
+            reciprocals=mrr.values,
+        )
 
     steps = list(_steps(present, ranker.learner))
     for label, learner, wanted in (

@@ -8,14 +8,16 @@ import rankstats
 from fluency.ranking.ablation import Ablation
 from fluency.ranking.raters import RaterModels, Reliability
 from fluency.report import plots
-from fluency.report.blocks import Block, Document, Heading, Table, interval, p
+from fluency.report.blocks import Block, Caution, Document, Heading, Table, interval, p
 from fluency.report.studies import signatures
+
+FEW_GROUPS = 10  # below this, even a gain in every group gives an unimpressive p-value
 
 
 def _counts(counts: Mapping[str, int]) -> list[Block]:
-    return [Heading("Irregular data"), Table(["case", "count"], list(counts.items()))] * bool(
-        counts
-    )
+    if not counts:
+        return []
+    return [Heading("Irregular data"), Table(["case", "count"], list(counts.items()))]
 
 
 def _p(test: rankstats.Result | None) -> str:
@@ -69,6 +71,7 @@ def _ablation(result: Ablation) -> Iterator[Block]:
             ),
         ],
     )
+    yield "Ties: accuracy leaves tied pairs out, MRR takes midranks, and top-1 shares the credit."
     yield plots.intervals(
         "Mean τ-b, with 95% intervals",
         "mean τ-b",
@@ -76,7 +79,12 @@ def _ablation(result: Ablation) -> Iterator[Block]:
         {f"{name} against the others": (tau, None) for name, tau in result.ceiling.items()},
     )
     yield Heading(f"Wilcoxon tests against {result.baseline.label} ({result.baseline.learner})")
-    yield "Two-sided and uncorrected. The last column keeps each group's contexts together."
+    yield "Two-sided and uncorrected. Tests and intervals keep each group's contexts together."
+    if result.groups < FEW_GROUPS:
+        yield Caution(
+            f"With {result.groups} groups, no p-value can be below {result.least_pvalue:.2g}, "
+            "however many contexts they hold."
+        )
     yield Table(
         [
             "features",
@@ -85,7 +93,6 @@ def _ablation(result: Ablation) -> Iterator[Block]:
             "gain",
             "p for τ-b",
             "p for MRR",
-            "p for τ-b, by group",
         ],
         [
             [
@@ -95,7 +102,6 @@ def _ablation(result: Ablation) -> Iterator[Block]:
                 s.tau - result.baseline.tau,
                 _p(s.tau_test),
                 _p(s.mrr_test),
-                _p(s.tau_test_by_group),
             ]
             for s in result.systems
         ],

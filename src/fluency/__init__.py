@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fluency.study.evaluation import evaluate
     from fluency.study.grid import grid
     from fluency.study.pairs import make_pairs
+    from fluency.text.cleaning import clean
 
 __all__ = [
     "Explanation",
@@ -30,6 +31,7 @@ __all__ = [
     "Ranker",
     "Scorer",
     "audit",
+    "clean",
     "compare",
     "evaluate",
     "extract",
@@ -51,6 +53,7 @@ _HOMES = {
     "Ranker": "ranking.ranker",
     "Scorer": "core.scorer",
     "audit": "reward.audit",
+    "clean": "text.cleaning",
     "compare": "study.comparison",
     "evaluate": "study.evaluation",
     "extract": "corpora.extraction",

@@ -42,7 +42,10 @@ class Network(torch.nn.Module):
         self.config: dict[str, Any] = {"num_hidden_layers": layers}
         if "roberta" in base or "MiniLM" in base or "e5" in base:
             self.config["add_pooling_layer"] = False
-        self.encoder, tokenizer = hub.pretrained("AutoModel", base, **self.config)
+        # On a CPU, the fused attention's backward pass takes a third of a step.
+        self.encoder, tokenizer = hub.pretrained(
+            "AutoModel", base, attn_implementation="eager", **self.config
+        )
         self.base, self.base_hash = base, hub.fingerprint(self.encoder, tokenizer)
         self.tokenizer, self.pad = tokenizer.backend_tokenizer, tokenizer.pad_token_id
         self.tokenizer.no_padding()

@@ -1,22 +1,28 @@
 """People's texts from the public corpora that may train a shipped model.
 
 `texts(name)` lists a corpus's distinct texts in a fixed order, so that a label can refer
-to one as "name/position" without copying it. The registry pins each corpus's bytes.
+to one as "name/position" without copying it. public.json pins and credits those
+that the package's own registry lacks.
 """
 
 import csv
 import functools
 import json
-import os
 import re
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from fluency.corpora.registry import Corpus, data_folder, registry
 
+
+@functools.cache
 def folder(name: str) -> Path:
-    return Path(os.environ["FLUENCY_DATA"]) / name
+    """Fetched if need be, and checked."""
+    pinned = json.loads(Path(__file__).with_name("public.json").read_text("utf-8"))
+    (Corpus(name, **pinned[name]) if name in pinned else registry()[name]).fetch()
+    return data_folder() / name
 
 
 def table(path: Path, **dialect: Any) -> list[dict[str, str]]:

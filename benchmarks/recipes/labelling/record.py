@@ -2,6 +2,7 @@
 
     python record.py written NAME DRAFT
     python record.py judged NAME DRAFT SHEET
+    python record.py second NAME DRAFT SHEET    # a second labelling, in the form of `judged`
 
 A `written` draft has a good text on each line, with the edits that make its faulty twins:
 

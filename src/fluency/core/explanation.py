@@ -47,6 +47,7 @@ class Explanation:
         return text
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain Python values."""
         return asdict(self)
 
 

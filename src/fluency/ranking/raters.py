@@ -37,6 +37,7 @@ class Reliability(Record):
 
 
 def agreement(X: Any) -> Reliability:
+    """How far the raters agree on the order of candidates, and the taggers on their acts."""
     contexts = read_contexts(X)
     if len(raters_of(contexts)) > MAX_RATERS:
         raise FluencyError(

@@ -63,6 +63,7 @@ class ActTagger(BaseEstimator):
     """
 
     def fit(self, X: Any, y: None = None) -> Self:
+        """Learn from the turns that have ``acts``. ``y`` is unused, and there for scikit-learn."""
         turns = dict.fromkeys((t.speaker, t.text, t.acts) for t in _turns(X) if t.acts)
         if not turns:
             raise FluencyError('no turn has a tag; give some turns "acts"')
@@ -143,11 +144,13 @@ class ActTagger(BaseEstimator):
         return self._restore(self.model_) if hasattr(self, "model_") else type(self)()
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file for ``load``, or for a ranker's ``tagger``. It holds data, never code."""
         self._tag([])
         modelfile.write(path, "tagger", self.model_)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A tagger that ``save`` wrote, in this release or an earlier one."""
         return cls._restore(modelfile.read(path, "tagger"))
 
     @classmethod

@@ -35,11 +35,12 @@ class Audit(Record):
 
     @property
     def verdict(self) -> str:
+        """A sentence per judge, on the cheat that does best against it."""
         lines = []
         for judge, found in self.results.items():
             kind = min(found, key=lambda kind: found[kind].rate)
             lines.append(
-                f"{judge} is weakest against {kind}: the human rewrite wins {found[kind].rate:.1%}."
+                f"{judge} is weakest against {kind}: the rewrite wins {found[kind].rate:.1%}."
             )
         return " ".join(lines)
 

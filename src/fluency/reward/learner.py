@@ -95,6 +95,7 @@ class Paraphraser:
                 )
 
     def paraphrase(self, questions: Iterable[str]) -> list[Rewrite]:
+        """A result per question: its ``source``, the ``text``, the ``moves`` and the ``reward``."""
         return self._play(as_texts(questions, "questions"), Random(0), 0, None)
 
     def fit(self, questions: Iterable[str], *, rounds: int = 3, rng: int = 0) -> Self:

@@ -1,0 +1,16 @@
+"""Build the API reference from the public names' docstrings: python docs/api.py FOLDER"""
+
+import sys
+import warnings
+from pathlib import Path
+
+import pdoc
+
+import fluency
+
+if __name__ == "__main__":
+    # The package imports its names on first use, and pdoc looks only at those already there.
+    vars(fluency).update({name: getattr(fluency, name) for name in fluency.__all__})
+    warnings.filterwarnings("error", module="pdoc")  # a name that it cannot find fails the build
+    pdoc.render.configure(docformat="google")
+    pdoc.pdoc("fluency", "fluency.ranking", "rankstats", output_directory=Path(sys.argv[1]))

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fluency.core import presentation as _presentation
+
 if TYPE_CHECKING:
     from fluency.core.errors import FluencyError, FluencyWarning
     from fluency.core.explanation import Explanation
@@ -63,6 +65,8 @@ _HOMES = {
     "render": "report.views",
     "score": "scorers",
 }
+
+_presentation.provide(lambda: import_module("fluency.report.views"))
 
 
 def __getattr__(name: str) -> Any:

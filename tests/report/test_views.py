@@ -40,9 +40,32 @@ def test_the_page_in_a_browser(result, file):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         assert page.title().startswith("Fluency measures")
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         assert result.signatures["ngram"] in page.inner_text("main")
         assert "<script>" in page.inner_text("main")
         browser.close()
     assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_a_result_travels(result):
+    assert repr(result).startswith("<Comparison: ") and len(repr(result)) < 400
+    frame = result.to_frame().set_index("measure")
+    found = result.overall.agreement["ngram"]
+    assert list(frame.index) == [TRAP, "ngram"]
+    assert tuple(frame.loc["ngram", ["agrees", "low", "high"]]) == (found.rate, *found.interval)
+    shown = result._repr_html_()
+    assert "<table" in shown and "<body" not in shown and "<script" not in shown
+
+
+def test_a_part_of_a_result_is_one_row(result):
+    part = result.overall.agreement["ngram"]
+    assert part._repr_html_() is None and part.to_frame()["wins"].tolist() == [part.wins]
+
+
+def test_breakdowns_are_folded_away(cli):
+    command = ["compare", "starter", "-s", "llr", "-s", "ngram", "-s", "length"]
+    short, full = cli(*command), cli(*command, "--full")
+    assert len(short.splitlines()) < 45 and "--full" in short
+    assert "effect size" in full and "effect size" not in short
+    assert "<details><summary>Every test" in cli(*command, "--html", "-")

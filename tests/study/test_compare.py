@@ -182,3 +182,36 @@ def test_the_grid_finds_the_corpus_effect():
 def test_an_infinite_rating_is_named(cli, file):
     table = file("r.csv", "text,rater1,rater2\nWhy?,1,2\nHow so?,inf,3\n")
     assert "line 3: 'rater1' is infinite" in cli("evaluate", table, "-s", "length", fails=True)
+
+
+def test_a_tie_is_not_called_a_lead():
+    wins = {"a": [1] * 30 + [0] * 10, "b": [0] * 10 + [1] * 30, "c": [0] * 40}
+    table = {f"{name}_better": x for name, x in wins.items()}
+    table |= {f"{name}_worse": [0.5] * 40 for name in wins}
+    tie = "a and b tie: each agrees on 75.0% of 40 pairs."
+    assert fluency.compare(table, scores=["a", "b"]).verdict == tie
+    assert fluency.compare(table).verdict.startswith(f"{tie} Each beats the rest")
+
+
+class Patchy(fluency.Scorer):
+    name = "patchy"
+
+    def _score(self, texts):
+        return np.array([np.nan if text.startswith("Why") else len(text) for text in texts])
+
+
+def test_rows_without_a_score_are_counted_and_left_out():
+    pairs = read_pairs("starter").texts
+    whole = [pair for pair in pairs if not any(text.startswith("Why") for text in pair)]
+    result = fluency.compare(pairs, [Patchy(), "llr"], combine=True)
+    assert (result.overall.n, result.missing) == (len(whole), len(pairs) - len(whole))
+    expected = fluency.compare(whole, "llr").overall.agreement["llr"]
+    assert result.overall.agreement["llr"].wins == expected.wins
+    assert f"gave no score: {result.missing} rows" in fluency.render(result)
+
+    texts = read_corpus("starter")
+    rated = fluency.evaluate({"text": texts, "rating": list(map(len, texts))}, [Patchy(), "llr"])
+    assert rated.missing == sum(text.startswith("Why") for text in texts) > 0
+    assert rated.measures["patchy"].spearman.statistic == pytest.approx(1)
+    with pytest.raises(fluency.FluencyError, match="no row has a score"):
+        fluency.compare([("Why so?", "Why is so?")], Patchy())

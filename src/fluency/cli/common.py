@@ -12,7 +12,7 @@ from fluency.io import writer
 from fluency.io.reader import FORMATS, Source
 from fluency.report import terminal
 
-_VIEWS = ("html", "markdown", "latex")
+_VIEWS = ("html", "markdown", "latex", "latex-table")
 
 
 def tell(message: str) -> None:
@@ -69,14 +69,16 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 def add_views(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the report")
     group.add_argument("--json", action="store_true", help="print JSON in place of tables")
+    group.add_argument("--full", action="store_true", help="print the long breakdowns too")
     for view in _VIEWS:
-        group.add_argument(f"--{view}", metavar="OUT", help="also write this file; - prints it")
+        what = "the main table, to paste into a paper" if view == "latex-table" else "this file"
+        group.add_argument(f"--{view}", metavar="OUT", help=f"also write {what}; - prints it")
 
 
 def show(args: argparse.Namespace, result: Any) -> None:
     from fluency.report.views import document, render
 
-    paths = {view: path for view in _VIEWS if (path := getattr(args, view))}
+    paths = {view: path for view in _VIEWS if (path := getattr(args, view.replace("-", "_")))}
     for view, path in paths.items():
         if path == "-":
             sys.stdout.write(render(result, view))
@@ -85,7 +87,7 @@ def show(args: argparse.Namespace, result: Any) -> None:
     if args.json:
         sys.stdout.write(render(result, "json"))
     elif "-" not in paths.values():
-        console().print(terminal.report(document(result)))
+        console().print(terminal.report(document(result), args.full))
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:

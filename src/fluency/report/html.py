@@ -31,9 +31,11 @@ def _image(plot: Plot) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def html(document: Document) -> str:
+def html(document: Document, whole: bool = True) -> str:
+    """A page; or if not ``whole``, an element whose styles leave the page round it alone."""
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(image=_image, text=lambda value: safe(cell(value)))
-    blocks = [(type(block).__name__, block) for block in document.blocks]
-    return environment.from_string(source).render(title=document.title, blocks=blocks)
+    environment.filters.update(
+        image=_image, text=lambda value: safe(cell(value)), kind=lambda block: type(block).__name__
+    )
+    return environment.from_string(source).render(document=document, whole=whole)

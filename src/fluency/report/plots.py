@@ -11,6 +11,8 @@ from fluency.report.terminal import safe
 
 BLUE, ORANGE, GREY = "#0b6aa2", "#d55e00", "#767676"
 POINTS = 1500  # per panel; more would only hide one another
+_DARK = 0.6  # of a shading's span: beyond it, white figures read better than black
+_UPRIGHT = 4  # column labels that fit side by side without a slant
 
 Estimate = tuple[float, Sequence[float] | None]
 
@@ -85,3 +87,80 @@ def histograms(
         axes.legend()
 
     return Plot(caption, draw)
+
+
+def shaded(
+    caption: str,
+    columns: Sequence[str],
+    rows: Mapping[str, Sequence[float | None]],
+    span: tuple[float, float],
+    spelt: str = ".0%",
+) -> Plot:
+    """A table whose cells darken as their values run across ``span``."""
+
+    def draw(figure: Any) -> None:
+        values = np.array(list(rows.values()), float)
+        figure.set_size_inches(max(8, 2 + 0.5 * len(columns)), 1.2 + 0.32 * len(rows))
+        axes = figure.subplots()
+        axes.pcolormesh(values, cmap="Blues", vmin=span[0], vmax=span[1], edgecolors="white")
+        for y, x in np.argwhere(~np.isnan(values)):
+            dark = values[y, x] > span[0] + _DARK * (span[1] - span[0])
+            style = {"color": "white" if dark else "black", "fontsize": 9}
+            axes.text(
+                x + 0.5, y + 0.5, f"{values[y, x]:{spelt}}", ha="center", va="center", **style
+            )
+        slant = {"rotation": 40, "ha": "left"} if len(columns) > _UPRIGHT else {}
+        axes.xaxis.tick_top()
+        axes.set_xticks(np.arange(len(columns)) + 0.5, [_label(x, 20) for x in columns], **slant)
+        axes.set_yticks(np.arange(len(rows)) + 0.5, [_label(name) for name in rows])
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        axes.invert_yaxis()
+
+    return Plot(caption, draw)
+
+
+def curves(
+    found: Mapping[str, Any], base_rate: float, chosen: tuple[float, float] | None = None
+) -> Plot:
+    """Precision against recall. ``chosen`` is a (recall, precision) to mark."""
+
+    def draw(figure: Any) -> None:
+        figure.set_size_inches(8, 3.6)
+        axes = figure.subplots()
+        lines = [axes.plot(x.recall, x.precision, drawstyle="steps-pre")[0] for x in found.values()]
+        lines.append(axes.axhline(base_rate, color=GREY, linestyle="--"))
+        labels = [*map(_label, found), "guessing"]
+        if chosen:
+            lines += axes.plot(*chosen, "o", color=ORANGE)
+            labels.append("held out, at the threshold")
+        axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1.01))
+        axes.grid(alpha=0.3)
+        figure.legend(lines, labels, loc="outside right upper", frameon=False)
+
+    return Plot("Precision and recall of the texts kept, as the threshold falls", draw)
+
+
+def systems(name: str, means: Mapping[str, Estimate], groups: Sequence[Sequence[str]]) -> Plot:
+    """Each system's mean, beside a line through each group that can't be told apart."""
+
+    def draw(figure: Any) -> None:
+        figure.set_size_inches(8, 0.9 + 0.34 * len(means))
+        ratios = [max(24 - len(groups), 12), 2 + len(groups)]
+        axes, beside = figure.subplots(1, 2, sharey=True, width_ratios=ratios)
+        place = {system: y for y, system in enumerate(means)}
+        for y, (value, bounds) in enumerate(means.values()):
+            axes.plot(bounds or (value, value), (y, y), color=BLUE, linewidth=2)
+            axes.plot(value, y, "o", color=BLUE)
+        for x, group in enumerate(groups):
+            beside.plot([x] * len(group), [place[s] for s in group], "o-", color=GREY, markersize=5)
+        axes.set_yticks(range(len(means)), [_label(system) for system in means])
+        axes.set(xlabel=_label(f"mean of {name}", 70), ylim=(len(means) - 0.5, -0.5))
+        axes.grid(axis="x", alpha=0.3)
+        beside.set(xlim=(-1, len(groups)), xticks=[], xlabel="groups")
+        beside.tick_params(length=0)
+        beside.spines[:].set_visible(False)
+
+    return Plot(
+        "Means with 95% intervals. Systems that a grey line joins can't be told apart", draw
+    )

@@ -41,14 +41,15 @@ def explanation(spec: str, found: Explanation) -> RenderableType:
         marked.append(f"[{safe(found.text[start:end])}]", "bold red")
         position = end
     marked.append(safe(found.text[position:]))
-    rows = [(part.label, part.value, "weak" * part.weak) for part in found.parts]
+    rows = [(part.label, part.value, "weak" if part.weak else "") for part in found.parts]
     heading = Text(f"{safe(spec)}: {found.score:.3f}", "bold")
     return Group(marked, heading, grid(["part", "contribution", ""], rows), Text())
 
 
-def report(document: blocks.Document) -> RenderableType:
+def report(document: blocks.Document, full: bool = False) -> RenderableType:
+    """Unless ``full``, the folds are only named, in a last line."""
     parts: list[RenderableType] = [Text(safe(document.title), "bold"), Text()]
-    for block in document.blocks:
+    for block in document.unfolded() if full else document.blocks:
         if isinstance(block, blocks.Heading):
             parts.append(Text(safe(block.text), "bold underline"))
         elif isinstance(block, blocks.Caution):
@@ -60,4 +61,7 @@ def report(document: blocks.Document) -> RenderableType:
         else:
             continue
         parts.append(Text())
+    folded = [block.title for block in document.blocks if isinstance(block, blocks.Fold)]
+    if folded and not full:
+        parts += [Text(safe(f"More with --full or --html: {'; '.join(folded)}."), "dim"), Text()]
     return Group(*parts[:-1])

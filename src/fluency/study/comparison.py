@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from scipy.stats import rankdata
 import rankstats
 from fluency.core.agreement import Agreement, margins
 from fluency.core.errors import FluencyError
-from fluency.core.records import Record, raw, useful
+from fluency.core.records import SIGNIFICANT, Record, listed, raw, useful
 from fluency.corpora.judgements import Pairs, read_pairs
 from fluency.scorers import load_all
 from fluency.study.confounds import Check, pair_checks, word_counts
-from fluency.study.measures import COMBINED, combination, measure
+from fluency.study.measures import COMBINED, combination, measure, scored_rows
 from fluency.text.questions import WH_WORDS, wh_word
 
 MAX_KINDS = 200
@@ -31,6 +31,19 @@ class Difference(Record):
     b: str
     test: rankstats.Result
     adjusted_pvalue: float
+
+
+def lead(best: Sequence[str], differences: Sequence[Difference]) -> str:
+    """A sentence on whether the best measures, which tie if there are several, beat the rest."""
+    contests = [d for d in differences if (d.a in best) != (d.b in best)]
+    rivals = [d.b if d.a in best else d.a for d in contests if d.adjusted_pvalue >= SIGNIFICANT]
+    if rivals:
+        gap = "Its lead over" if len(best) == 1 else "The gap to"
+        return f" {gap} {listed(list(dict.fromkeys(rivals)))} could be chance."
+    if any(d.adjusted_pvalue < SIGNIFICANT for d in contests):
+        claim = "Its lead is significant" if len(best) == 1 else "Each beats the rest"
+        return f" {claim} (corrected p < {SIGNIFICANT})."
+    return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +75,8 @@ class Correlation(Record):
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Record):
+    """``missing`` counts the pairs that were left out, because a measure gave no score."""
+
     data: str
     signatures: dict[str, str]
     overall: Subset
@@ -74,20 +89,17 @@ class Comparison(Record):
     seed: int
     lengths: np.ndarray | None = raw()
     scores: dict[str, np.ndarray] = raw()
+    missing: int = 0
 
     @property
     def verdict(self) -> str:
         rates = {name: found.rate for name, found in self.overall.agreement.items()}
-        best = max(rates, key=rates.__getitem__)
-        text = f"{best} agrees{' most often,' * (len(rates) > 1)} on {rates[best]:.1%} of {self.overall.n:,} pairs."
-        rivals = [
-            ({d.a, d.b} - {best}).pop()
-            for d in self.overall.mcnemar
-            if best in (d.a, d.b) and d.adjusted_pvalue >= 0.05
-        ]
-        if rivals:
-            return f"{text} Its lead over {', '.join(rivals)} could be chance."
-        return text + " Its lead is significant (corrected p < 0.05)." * (len(rates) > 1)
+        best = [name for name, rate in rates.items() if rate == max(rates.values())]
+        share = f"on {rates[best[0]]:.1%} of {self.overall.n:,} pairs."
+        if len(rates) == 1:
+            return f"{best[0]} agrees {share}"
+        opening = "agrees most often," if len(best) == 1 else "tie: each agrees"
+        return f"{listed(best)} {opening} {share}{lead(best, self.overall.mcnemar)}"
 
     def __str__(self) -> str:
         return "\n".join([self.verdict, *(check.message for check in self.checks if check.fired)])
@@ -127,6 +139,8 @@ def _correlations(
     else:
         every = np.arange(count, 3 * count)
         subsets = {"all": every}
+    scored = np.asarray(~np.isnan(list(pooled.values())).any(0))
+    every, subsets = every[scored[every]], {label: x[scored[x]] for label, x in subsets.items()}
     percentiles = {name: np.zeros(len(values)) for name, values in pooled.items()}
     for name, values in pooled.items():
         percentiles[name][every] = 100 * rankdata(values[every]) / len(every)
@@ -163,6 +177,16 @@ def _disagreements(pairs: Pairs, outcomes: Mapping[str, np.ndarray]) -> list[dic
     ]
 
 
+def only(pairs: Pairs, kept: np.ndarray) -> Pairs:
+    """Those of the pairs that are ``kept``."""
+    return replace(
+        pairs,
+        texts=list(compress(pairs.texts, kept)),
+        kinds=list(compress(pairs.kinds, kept)),
+        groups=list(compress(pairs.groups, kept)),
+    )
+
+
 def compare(
     pairs: Any,
     scorers: Any = (),
@@ -192,6 +216,9 @@ def compare(
     originals |= zip(list(found)[len(loaded) :], data.original_scores.values(), strict=True)
     found = {name: values[: len(kinds)] for name, values in found.items()}
     correlations = _correlations(data, found, originals, rng) if len(found) > 1 else []
+    scored = scored_rows(found)
+    data, kinds = only(data, scored), kinds[scored]
+    found = {name: values[scored] for name, values in found.items()}
     if combine:
         found[COMBINED] = combination(data.texts, loaded, found, None, data.clusters)
         signatures[COMBINED] = "logistic regression on the other measures, in up to 10 folds"
@@ -210,7 +237,7 @@ def compare(
         data.name,
         signatures,
         subset(slice(None)),
-        {label or "(no kind)": subset(kinds == label) for label in labels},
+        {label or "(no kind)": subset(kinds == label) for label in labels if label in data.kinds},
         correlations,
         checks,
         _disagreements(data, outcomes),
@@ -219,4 +246,5 @@ def compare(
         rng,
         lengths,
         found,
+        int((~scored).sum()),
     )

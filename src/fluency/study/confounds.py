@@ -10,14 +10,17 @@ from scipy import stats
 
 import rankstats
 from fluency.core.agreement import Agreement, margins
-from fluency.core.records import Record
+from fluency.core.records import SIGNIFICANT, Record
 from fluency.core.scorer import Scorer
 from fluency.text.tokens import encode
 
 LEAD = 0.2  # a cue matters when it wins this much more of the pairs than it loses
 TRACKS_LENGTH = 0.7  # |ρ| of a measure with length
 PREDICTS = 0.3  # |ρ| of a cue with the ratings
-OVERLAP = 0.05
+OVERLAP = 0.05  # of the rows: fewer in a training corpus hardly move a figure
+FEWEST_EQUAL = 10  # pairs of equal length, below which their agreement says nothing
+FALL = 0.05  # a smaller drop in agreement on those pairs is not worth a caution
+CUE_TESTS = 3  # the cues go together, so they are corrected as this many tests
 
 CUES: dict[str, Callable[[str], Any]] = {
     "a final question mark": lambda text: text.rstrip().endswith("?"),
@@ -51,7 +54,9 @@ def _check(name: str, findings: list[str], otherwise: str, figures: dict[str, An
 
 def _lopsided(found: Agreement, tests: int = 1) -> bool:
     lead = abs(found.wins - found.losses) >= LEAD * found.n
-    return lead and stats.binomtest(found.wins, found.wins + found.losses).pvalue < 0.05 / tests
+    return (
+        lead and stats.binomtest(found.wins, found.wins + found.losses).pvalue < SIGNIFICANT / tests
+    )
 
 
 def _rho(x: np.ndarray, y: np.ndarray) -> rankstats.Result | None:
@@ -61,7 +66,9 @@ def _rho(x: np.ndarray, y: np.ndarray) -> rankstats.Result | None:
 
 def _predicts(found: rankstats.Result | None, least: float, tests: int = 1) -> bool:
     return (
-        found is not None and abs(found.statistic) >= least and (found.pvalue or 0) < 0.05 / tests
+        found is not None
+        and abs(found.statistic) >= least
+        and (found.pvalue or 0) < SIGNIFICANT / tests
     )
 
 
@@ -133,7 +140,7 @@ def pair_checks(
     checks = [
         _check(
             "length",
-            [finding] * bool(_lopsided(longer)),
+            [finding] if _lopsided(longer) else [],
             "Length does not give the answer away.",
             figures,
         )
@@ -146,7 +153,7 @@ def pair_checks(
         outcomes = margins(values)
         figures[name] = found = Agreement.of(outcomes[equal], clusters[equal])
         overall = np.mean(outcomes > 0)
-        if found.n >= 10 and found.interval and found.interval[1] < overall - 0.05:
+        if found.n >= FEWEST_EQUAL and found.interval and found.interval[1] < overall - FALL:
             findings.append(
                 f"{name} agrees on {overall:.0%} of all pairs, but on {found.rate:.0%} of the {found.n:,} of equal length."
             )
@@ -165,7 +172,7 @@ def pair_checks(
     findings = [
         f"The surface gives the answer away: only the {'better' if x.wins > x.losses else 'worse'} text has {cue} in {max(x.wins, x.losses) / x.n:.0%} of the pairs."
         for cue, x in figures.items()
-        if _lopsided(x, 3)
+        if _lopsided(x, CUE_TESTS)
     ]
     checks.append(
         _check(
@@ -201,13 +208,13 @@ def rating_checks(
     findings = [
         f"The surface predicts the ratings: {cue} has ρ = {rho(values):.2f} with them."
         for cue, values in cues.items()
-        if _predicts(_rho(values, ratings), PREDICTS, 3)
+        if _predicts(_rho(values, ratings), PREDICTS, CUE_TESTS)
     ]
     columns = {name: values[:, None] for name, values in scores.items()}
     return [
         _check(
             "length",
-            [finding] * fired,
+            [finding] if fired else [],
             "Length does not predict the ratings well.",
             {"rho": length},
         ),

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import dataclass, field, replace
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
 
 import rankstats
 from fluency.core.errors import FluencyError
-from fluency.core.records import Record, raw, useful
-from fluency.corpora.judgements import read_ratings
+from fluency.core.records import Record, listed, raw, useful
+from fluency.corpora.judgements import Ratings, read_ratings
 from fluency.scorers import load_all
-from fluency.study.comparison import Difference
+from fluency.study.comparison import Difference, lead
 from fluency.study.confounds import Check, rating_checks, word_counts
-from fluency.study.measures import COMBINED, combination, measure
+from fluency.study.detection import Detection, detection
+from fluency.study.measures import COMBINED, combination, measure, scored_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,11 @@ class Fit(Record):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Record):
-    """``raters`` holds each rater's ρ with the mean of the others."""
+    """``raters`` holds each rater's ρ with the mean of the others.
+
+    ``detection`` is empty unless the ratings are yes/no labels. ``missing`` counts the rows
+    that were left out, because a measure gave no score.
+    """
 
     data: str
     n: int
@@ -44,6 +49,8 @@ class Evaluation(Record):
     seed: int
     lengths: np.ndarray | None = raw()
     scores: dict[str, np.ndarray] = raw()
+    detection: dict[str, Detection] = field(default_factory=dict)
+    missing: int = 0
 
     @property
     def verdict(self) -> str:
@@ -54,14 +61,15 @@ class Evaluation(Record):
         }
         if not rhos:
             return "Every measure gives all the texts one score."
-        best = max(rhos, key=rhos.__getitem__)
-        text = f"{best} correlates{' best' * (len(self.measures) > 1)} with the {self.n:,} ratings: ρ = {rhos[best]:.2f}."
-        rivals = [
-            ({d.a, d.b} - {best}).pop()
-            for d in self.differences
-            if best in (d.a, d.b) and d.adjusted_pvalue >= 0.05
-        ]
-        text += f" Its lead over {', '.join(rivals)} could be chance." * bool(rivals)
+        top = max(rhos.values())
+        best = [name for name, rho in rhos.items() if math.isclose(rho, top, abs_tol=1e-12)]
+        if len(best) > 1:
+            opening = "tie: each correlates"
+        else:
+            opening = "correlates best" if len(self.measures) > 1 else "correlates"
+        text = f"{listed(best)} {opening} with the {self.n:,} ratings: ρ = {top:.2f}"
+        text += f", AUC = {self.detection[best[0]].auc:.2f}." if self.detection else "."
+        text += lead(best, self.differences)
         if ceiling := [found.statistic for found in self.raters.values() if not found.reason]:
             text += (
                 f" One rater against the others reaches {min(ceiling):.2f} to {max(ceiling):.2f}."
@@ -88,6 +96,37 @@ def _ceiling(raters: Mapping[str, np.ndarray]) -> dict[str, rankstats.Result]:
     return found
 
 
+def _only(data: Ratings, kept: np.ndarray) -> Ratings:
+    return replace(
+        data,
+        texts=list(compress(data.texts, kept)),
+        ratings=data.ratings[kept],
+        raters={name: given[kept] for name, given in data.raters.items()},
+        groups=list(compress(data.groups, kept)),
+    )
+
+
+def _detection(data: Ratings, scores: Mapping[str, np.ndarray]) -> dict[str, Detection]:
+    """Only if there are two labels, the higher being yes. Raters vote, and a split is left out."""
+    given = np.concatenate(list(data.raters.values())) if data.raters else data.ratings
+    levels = np.unique(given[~np.isnan(given)])
+    if len(levels) != 2:
+        levels = np.unique(data.ratings)
+    if len(levels) != 2:
+        return {}
+    decided = ~np.isclose(data.ratings, levels.mean())
+    good = data.ratings[decided] > levels.mean()
+    if good.all() or not good.any():
+        return {}
+    clusters = useful(data.clusters[decided])
+    return {name: detection(x[decided], good, clusters) for name, x in scores.items()}
+
+
+def _check_enough(data: Ratings) -> None:
+    if len(data.ratings) < 3 or not np.ptp(data.ratings):
+        raise FluencyError(f"{data.name} needs at least 3 scored rows, with ratings that differ")
+
+
 def evaluate(
     ratings: Any,
     scorers: Any = (),
@@ -103,19 +142,19 @@ def evaluate(
     """Correlate measures with a table's ratings, where higher is more fluent.
 
     ``rating`` names their column, or one column per rater. ``scores`` names columns that
-    hold measures made elsewhere.
+    hold measures made elsewhere. Yes/no labels also get an AUC and a precision-recall curve.
     """
     loaded = load_all(scorers)
     data = read_ratings(
         ratings, column, [rating] if isinstance(rating, str) else rating, scores, group
     )
-    y, clusters = data.ratings, useful(data.clusters)
-    if len(y) < 3 or not np.ptp(y):
-        raise FluencyError(f"{data.name} needs at least 3 rows, with ratings that differ")
-    rows = [(text,) for text in data.texts]
-    columns, signatures = measure(
-        rows, loaded, {name: x[:, None] for name, x in data.scores.items()}
-    )
+    _check_enough(data)
+    given = {name: x[:, None] for name, x in data.scores.items()}
+    columns, signatures = measure([(text,) for text in data.texts], loaded, given)
+    scored = scored_rows(columns)
+    data, columns = _only(data, scored), {name: x[scored] for name, x in columns.items()}
+    _check_enough(data)
+    y, clusters, rows = data.ratings, useful(data.clusters), [(text,) for text in data.texts]
     if combine:
         columns[COMBINED] = combination(rows, loaded, columns, y, data.clusters)
         signatures[COMBINED] = "ridge regression on the other measures, in up to 10 folds"
@@ -163,4 +202,6 @@ def evaluate(
         rng,
         lengths,
         found,
+        _detection(data, found),
+        int((~scored).sum()),
     )

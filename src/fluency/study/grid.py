@@ -9,7 +9,7 @@ import numpy as np
 import rankstats
 from fluency.core.agreement import Agreement, margins
 from fluency.core.errors import FluencyError
-from fluency.core.records import Record, useful
+from fluency.core.records import SIGNIFICANT, Record, useful
 from fluency.corpora.judgements import read_pairs
 from fluency.scorers import load
 from fluency.study.confounds import Check, pair_checks, word_counts
@@ -34,7 +34,7 @@ class Grid(Record):
     def verdict(self) -> str:
         return " ".join(
             f"The {factor} accounts for {self.shares[factor]:.0%} of the differences in agreement, "
-            f"which {'is significant' if (test.pvalue or 0) < 0.05 else 'could be chance'}."
+            f"which {'is significant' if (test.pvalue or 0) < SIGNIFICANT else 'could be chance'}."
             for factor, test in self.tests.items()
         )
 

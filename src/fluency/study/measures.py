@@ -27,9 +27,20 @@ def measure(
     scores = {name: scorer.score_rows(rows) for name, scorer in scorers.items()}
     signatures = {name: scorer.signature for name, scorer in scorers.items()}
     for name, values in given.items():
-        name += " (given)" * (name in scores)
+        if name in scores:
+            name += " (given)"
         scores[name], signatures[name] = values, "scores given in the table"
     return scores, signatures
+
+
+def scored_rows(scores: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Which rows have a score from every measure. A scorer gives NaN where it has none."""
+    gaps = {name: np.isnan(x).any(1) for name, x in scores.items()}
+    whole = ~np.any(list(gaps.values()), 0)
+    if not whole.any():
+        worst = max(gaps, key=lambda name: gaps[name].sum())
+        raise FluencyError(f"no row has a score from every measure; check {worst}, or leave it out")
+    return whole
 
 
 def combination(

@@ -117,12 +117,11 @@ def make_pairs(
         barren += not made
     if not rows:
         raise FluencyError("no chosen kind applies to these questions; choose other kinds or terms")
-    notes = [f"{barren:,} of {len(texts):,} questions gave no pair: no chosen kind applies"] * bool(
-        barren
-    )
-    notes += [f"{len(corpus) - len(texts):,} repeated questions were used once"] * (
-        len(corpus) > len(texts)
-    )
+    notes = []
+    if barren:
+        notes.append(f"{barren:,} of {len(texts):,} questions gave no pair: no chosen kind applies")
+    if len(corpus) > len(texts):
+        notes.append(f"{len(corpus) - len(texts):,} repeated questions were used once")
     for note in notes:
         warnings.warn(note, FluencyWarning, stacklevel=2)
     return rows

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from fluency.core.explanation import Explanation
     from fluency.core.faults import Fault
     from fluency.core.scorer import Scorer
-    from fluency.corpora.extraction import extract
+    from fluency.corpora.extraction import extract, extract_rows
     from fluency.ranking.ranker import Ranker
     from fluency.report.views import render
     from fluency.reward.audit import audit
@@ -37,6 +37,7 @@ __all__ = [
     "compare",
     "evaluate",
     "extract",
+    "extract_rows",
     "grid",
     "load",
     "make_pairs",
@@ -59,6 +60,7 @@ _HOMES = {
     "compare": "study.comparison",
     "evaluate": "study.evaluation",
     "extract": "corpora.extraction",
+    "extract_rows": "corpora.extraction",
     "grid": "study.grid",
     "load": "scorers",
     "make_pairs": "study.pairs",

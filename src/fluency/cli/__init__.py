@@ -16,7 +16,7 @@ COMMANDS = {
     "demo": "try the library on its starter questions",
     "score": "add a fluency score to each question in a file",
     "explain": "show a question with its weak spots marked",
-    "extract": "collect one speaker's wh-questions from transcripts",
+    "extract": "collect a speaker's questions or turns from transcripts",
     "train": "train a scorer and save it",
     "pairs": "make better/worse pairs by corrupting good questions",
     "compare": "find which measure agrees with better/worse pairs",

@@ -1,8 +1,10 @@
 """Ranking data: JSON Lines with a context per line, or a flat table with a candidate per row."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from fluency.core.errors import FluencyError
@@ -50,6 +52,9 @@ def _text(value: Any, what: str) -> str:
 
 
 def _list(value: Any, what: str) -> list[Any]:
+    if isinstance(value, str) and value.startswith("["):  # as a CSV or xlsx cell holds a list
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     if isinstance(value, str | Mapping) or not hasattr(value, "__iter__"):
         raise FluencyError(f"{what} should be a list, in [square brackets]")
     return list(value)

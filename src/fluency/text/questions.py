@@ -43,13 +43,18 @@ def wh_word(text: str) -> str:
     return next((stem for stem in stems if stem in WH_WORDS), "other")
 
 
+def opener(sentence: str) -> str:
+    """The words and marks, such as "Good, so", that stand before what a sentence says."""
+    found = _OPENER.match(sentence)
+    return found[0] if found else ""
+
+
 def wh_questions(text: str, wh: Collection[str] = WILSON_WH) -> Iterator[str]:
     """The sentences that end in "?" and, once openers are dropped, begin with a wh-word."""
     for sentence in sentences(text):
         if not sentence.rstrip("!").endswith("?"):
             continue
-        opener = _OPENER.match(sentence)
-        question = sentence[opener.end() :] if opener else sentence
+        question = sentence.removeprefix(opener(sentence))
         head = re.match(r"[A-Za-z]+", question)
         if head and head.group().lower() in wh:
             yield question[0].upper() + question[1:]

@@ -8,13 +8,22 @@ import pytest
 from support import needs_corpora
 
 from fluency.corpora import catalogue
-from fluency.corpora.registry import registry
+from fluency.corpora.registry import RETRIES, registry
 from fluency.corpora.texts import read_corpus
 
 CONTENT = b"ill formed\twell formed\nball force\tWhat is the force?\n"
 
 
 class Quiet(SimpleHTTPRequestHandler):
+    refusals = ()  # the statuses of the next replies
+
+    def do_GET(self):
+        if not self.refusals:
+            return super().do_GET()
+        self.send_response(self.refusals.pop(0))
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+
     def log_message(self, *args):
         pass
 
@@ -53,6 +62,15 @@ def test_a_bad_download_is_not_kept(cli, served, tmp_path):
     served.unlink()
     assert "cannot download" in cli("corpora", "fetch", "mqr", fails=True)
     assert not [path for path in (tmp_path / "data").rglob("*") if path.is_file()]
+
+
+def test_a_busy_server_is_asked_again(cli, served, monkeypatch):
+    monkeypatch.setattr("fluency.corpora.registry.BACKOFF", 0)
+    monkeypatch.setattr(Quiet, "refusals", [404, *[503] * (RETRIES + 1), 429, 500, 502])
+    assert "404" in cli("corpora", "fetch", "mqr", fails=True)
+    assert "503" in cli("corpora", "fetch", "mqr", fails=True)
+    assert Quiet.refusals == [429, 500, 502]
+    assert read_corpus("mqr") == ["What is the force?"]
 
 
 @needs_corpora

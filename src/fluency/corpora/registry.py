@@ -14,6 +14,11 @@ from fluency.core.errors import FluencyError, first_line
 _PACKAGED = Path(__file__).parent.parent / "data" / "corpora"
 HOME = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "corpora"
 UPSTREAM = "https://raw.githubusercontent.com"
+RETRIES = 5  # with waits of 0, 1, 2, 4 and 8 seconds, unless the server asks for another
+BACKOFF = 0.5
+_LONGEST_WAIT = 60  # seconds; a rate limit usually counts by the minute
+_TIMEOUT = 30  # seconds of silence
+_BUSY = (429, *range(500, 600))
 
 
 def data_folder() -> Path:
@@ -64,16 +69,39 @@ class Corpus:
         url = f"{base}/{self.github}/{self.commit}/{quote(file)}"
         pooch.get_logger().setLevel("WARNING")
         try:
-            pooch.retrieve(url, f"sha256:{self.files[file]}", path.name, path.parent)
-        except ValueError:
-            raise FluencyError(
-                f"{url} does not match its checksum, and was not kept; try again, or set FLUENCY_MIRROR"
-            ) from None
-        except OSError as error:
+            pooch.retrieve(
+                url, f"sha256:{self.files[file]}", path.name, path.parent, downloader=_get
+            )
+        except OSError as error:  # first, since a malformed address is a ValueError too
             raise FluencyError(
                 f"cannot download {self.name} ({first_line(error)}); check the connection, "
                 "or set FLUENCY_DATA to a folder that holds the corpus"
             ) from None
+        except ValueError:
+            raise FluencyError(
+                f"{url} does not match its checksum, and was not kept; try again, or set FLUENCY_MIRROR"
+            ) from None
+
+
+def _get(url: str, path: str, _: object) -> None:
+    """A downloader for pooch, whose own would repeat a 404 and ignore Retry-After."""
+    import requests
+    from urllib3.util import Retry
+
+    retry = Retry(
+        RETRIES,
+        connect=1,  # so that a machine with no connection hears so at once
+        status_forcelist=_BUSY,
+        backoff_factor=BACKOFF,
+        retry_after_max=_LONGEST_WAIT,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        with session.get(url, stream=True, timeout=_TIMEOUT) as reply, open(path, "wb") as out:
+            reply.raise_for_status()
+            out.writelines(reply.iter_content(1 << 16))
 
 
 @cache

@@ -1,6 +1,8 @@
 """Ranking metrics over ragged groups. Higher is better, in ``gold`` as in ``scores``.
 
 Give flat sequences with ``groups``, or one sequence per group, or one group alone.
+``clusters`` says which groups share a source, such as a document; the interval then keeps
+those together. It has a label for each entry of ``gold``.
 """
 
 import math
@@ -38,22 +40,45 @@ def _flattened(gold: Any, scores: Any) -> tuple[dict[str, Any], Any]:
 
 
 class _Groups:
-    def __init__(self, gold: Any, scores: Any, groups: Any, nan_policy: str) -> None:
+    def __init__(self, gold: Any, scores: Any, groups: Any, clusters: Any, nan_policy: str) -> None:
         given = {"gold": gold, "scores": scores}
         first = next(iter(gold), None) if np.iterable(gold) else None
         if groups is None and np.iterable(first) and not isinstance(first, str):
             given, sizes = _flattened(gold, scores)
             self.labels = np.arange(len(gold))
-            codes = np.repeat(self.labels, sizes)
+            codes, entries = np.repeat(self.labels, sizes), self.labels
         elif groups is None:
             self.labels, codes = np.zeros(1, np.int64), np.zeros(np.size(gold), np.int64)
+            entries = codes
         else:
             self.labels, codes = check.labels(groups, "groups")
+            entries = codes
         arrays = {name: check.numbers(values, name) for name, values in given.items()}
         (self.gold, self.scores, self.codes), _ = check.complete(
             {**arrays, "groups": codes}, nan_policy
         )
         self.sizes = self.sum(None).astype(np.int64)
+        self.clusters = None if clusters is None else self._cluster_of_each(entries, clusters)
+
+    def _cluster_of_each(self, entries: np.ndarray, clusters: Any) -> np.ndarray:
+        """``entries`` holds the group of each entry of ``gold``."""
+        given = check.labels(clusters, "clusters")[1]
+        check.same_length({"gold": entries, "clusters": given})
+        own = np.zeros(len(self.labels), np.int64)
+        own[entries] = given
+        if (split := own[entries] != given).any():
+            raise check.InputError(
+                f"{check.cell('clusters', split.argmax())} differs from the rest of its group; "
+                "a group must lie within one cluster"
+            )
+        return own
+
+    def units(self, influence: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        """What each independent unit adds to the error, from what each counted group does."""
+        if self.clusters is None or not counted.any():
+            return np.sort(influence[counted])
+        codes = np.unique(self.clusters[counted], return_inverse=True)[1]
+        return np.sort(check.by_cluster(influence[counted], codes))
 
     def sum(self, values: np.ndarray | None) -> np.ndarray:
         return np.bincount(self.codes, values, len(self.labels))
@@ -87,7 +112,7 @@ class _Groups:
         chance = (
             float(np.sort(np.broadcast_to(chance, values.shape)[defined]).mean()) if n else math.nan
         )
-        interval = bounded(mean, (kept - mean) / max(n, 1), level, low)
+        interval = bounded(mean, self.units((values - mean) / max(n, 1), defined), level, low)
         return GroupResult(
             name=name,
             statistic=mean,
@@ -108,17 +133,18 @@ def _divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.divide(a, b, out=np.full(len(a), np.nan), where=b != 0)
 
 
-@per_item("gold", "scores", "groups")
+@per_item("gold", "scores", "groups", "clusters")
 def mean_tau_b(
     gold: Any,
     scores: Any,
     groups: Any = None,
     *,
+    clusters: Any = None,
     nan_policy: str = "raise",
     confidence_level: float = 0.95,
 ) -> GroupResult:
     """Kendall's τ-b within each group. It is undefined where either side is constant."""
-    data = _Groups(gold, scores, groups, nan_policy)
+    data = _Groups(gold, scores, groups, clusters, nan_policy)
     taus = ranks.tau_b(data.pairs())
     return data.mean("Mean τ-b", "tau-b", taus, 0.0, confidence_level, -1, "with a constant side")
 
@@ -149,13 +175,14 @@ def _each(function: Any, *columns: np.ndarray) -> np.ndarray:
     return np.array([function(*row) if row[-1] else math.nan for row in rows])
 
 
-@per_item("gold", "scores", "groups")
+@per_item("gold", "scores", "groups", "clusters")
 def mrr(
     gold: Any,
     scores: Any,
     groups: Any = None,
     ties: str = "midrank",
     *,
+    clusters: Any = None,
     nan_policy: str = "raise",
     confidence_level: float = 0.95,
 ) -> GroupResult:
@@ -168,7 +195,7 @@ def mrr(
     A group with nothing relevant (all its gold is 0) is left out, and counted in ``undefined``.
     """
     check.choose("ties", ties, ("midrank", "expected"))
-    data = _Groups(gold, scores, groups, nan_policy)
+    data = _Groups(gold, scores, groups, clusters, nan_policy)
     best, (above, tied) = data.best(), ranks.runs(-data.scores, data.codes)
     count = data.sum(best)
     if ties == "midrank":
@@ -183,12 +210,13 @@ def mrr(
     return data.mean("MRR", ties, data.if_relevant(values), chance, confidence_level)
 
 
-@per_item("gold", "scores", "groups")
+@per_item("gold", "scores", "groups", "clusters")
 def top1_accuracy(
     gold: Any,
     scores: Any,
     groups: Any = None,
     *,
+    clusters: Any = None,
     nan_policy: str = "raise",
     confidence_level: float = 0.95,
 ) -> GroupResult:
@@ -196,7 +224,7 @@ def top1_accuracy(
 
     A group with nothing relevant (all its gold is 0) is left out, and counted in ``undefined``.
     """
-    data = _Groups(gold, scores, groups, nan_policy)
+    data = _Groups(gold, scores, groups, clusters, nan_policy)
     best, top = data.best(), ranks.runs(-data.scores, data.codes)[0] == 0
     values, chance = (
         _divide(data.sum(best & top), data.sum(top)),
@@ -207,18 +235,19 @@ def top1_accuracy(
     )
 
 
-@per_item("gold", "scores", "groups")
+@per_item("gold", "scores", "groups", "clusters")
 def ndcg(
     gold: Any,
     scores: Any,
     groups: Any = None,
     *,
     k: int | None = None,
+    clusters: Any = None,
     nan_policy: str = "raise",
     confidence_level: float = 0.95,
 ) -> GroupResult:
     """nDCG with ``gold`` as the gain, averaged over the orders of tied scores."""
-    data = _Groups(gold, scores, groups, nan_policy)
+    data = _Groups(gold, scores, groups, clusters, nan_policy)
     if (check.finite(data.gold, "gold") < 0).any():
         raise check.InputError(
             f"{check.cell('gold', (data.gold < 0).argmax())} is negative; nDCG needs gains of 0 or more"
@@ -254,26 +283,27 @@ class PairResult(GroupResult):
         return f"{super().__str__()[:-1]}: {counts}."
 
 
-@per_item("gold", "scores", "groups")
+@per_item("gold", "scores", "groups", "clusters")
 def pairwise_accuracy(
     gold: Any,
     scores: Any,
     groups: Any = None,
     *,
     ties: str = "omit",
+    clusters: Any = None,
     nan_policy: str = "raise",
     confidence_level: float = 0.95,
 ) -> PairResult:
     """The share of pairs in the right order. Tied scores are left out, as Becker does, or count "half"."""
     check.choose("ties", ties, ("omit", "half"))
-    data = _Groups(gold, scores, groups, nan_policy)
+    data = _Groups(gold, scores, groups, clusters, nan_policy)
     right, wrong, ordered, _ = data.pairs()
     tied = ordered - right - wrong
     won, total = (right + tied / 2, ordered) if ties == "half" else (right, right + wrong)
     accuracy, n = won.sum() / total.sum() if total.any() else math.nan, np.count_nonzero(total)
     interval = bounded(
         float(accuracy),
-        np.sort((won - accuracy * total)[total > 0]) / total.sum(),
+        data.units(won - accuracy * total, total > 0) / total.sum(),
         confidence_level,
     )
     return PairResult(

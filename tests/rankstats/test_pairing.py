@@ -93,3 +93,19 @@ def test_groups_with_nothing_relevant_are_left_out_and_counted():
     assert rs.top1_accuracy([1, 1], [2, 1]).statistic == 1
     assert rs.mrr([-1, -2], [2, 1]).statistic == 1  # ranks, negated so that higher is better
     assert np.isnan(rs.mrr([0, 0], [2, 1]).statistic)
+
+
+@pytest.mark.parametrize(
+    "metric", [rs.mrr, rs.top1_accuracy, rs.ndcg, rs.mean_tau_b, rs.pairwise_accuracy]
+)
+def test_copies_of_a_group_in_one_cluster_add_no_certainty(metric):
+    gold = [[2, 1, 0]] * 5
+    scores = [[3, 2, 1], [1, 2, 3], [2, 3, 1], [3, 1, 2], [3, 2, 1]]
+    once, clusters = metric(gold, scores), list(range(5)) * 20
+    nested = metric(gold * 20, scores * 20, clusters=clusters)
+    groups = np.arange(100).repeat(3)
+    flat = metric(np.ravel(gold * 20), np.ravel(scores * 20), groups, clusters=groups % 5)
+    assert nested.interval == pytest.approx(once.interval) == flat.interval
+    assert np.ptp(metric(gold * 20, scores * 20).interval) < np.ptp(once.interval) / 3
+    with pytest.raises(rs.InputError, match="within one cluster"):
+        metric([1, 0], [1, 0], ["q", "q"], clusters=["a", "b"])

@@ -6,6 +6,7 @@ import rankstats
 from fluency.cli import common
 from fluency.core.errors import FluencyError
 from fluency.corpora.sources import read
+from fluency.corpora.surveys import as_survey
 from fluency.io.table import Table
 from fluency.io.writer import to_json
 from fluency.report import terminal
@@ -111,6 +112,8 @@ def run(args: argparse.Namespace) -> None:
                 f"{args.test} takes a table and {wanted} of its columns, as in: fluency stats spearman data.csv x y"
             )
         table = read(common.source(args, args.input), [[[column] for column in args.columns]])
+        if survey := as_survey(table):
+            table = survey.table
         data = _data(
             args, table, options, args.nan_policy == "omit" or "nan_policy" not in accepted
         )

@@ -1,6 +1,7 @@
 """People's judgements of fluency: better/worse pairs, and ratings."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fluency.core.errors import FluencyError, unknown
+from fluency.core.errors import FluencyError, FluencyWarning, unknown
 from fluency.core.normalising import is_blank, normalise
+from fluency.corpora import judgement_rows, surveys
+from fluency.corpora.judgement_rows import ITEM, RATER, SYSTEM, Judgements, finite, optional
 from fluency.corpora.sources import read
 from fluency.io.reader import Layout
 from fluency.io.table import TEXT, Table, key, match
@@ -18,6 +21,8 @@ BETTER = ("better", "more_fluent", "good", "sentence_good", "chosen")
 WORSE = ("worse", "less_fluent", "bad", "sentence_bad", "rejected")
 ORIGINAL = ("s", "original", "source")
 RATING = ("rating", "ratings", "mean_rating", "human", "fluency")
+_TURK_TEXT = tuple(f"Input.{name}" for name in TEXT)  # as Mechanical Turk names its columns
+_ANSWERS = (*RATING, *(f"Answer.{name}" for name in RATING))
 GROUP = ("group", "cluster")
 _RATER = re.compile(
     r"(?:rating|rater|judge|annotator)(?!_(?:id|name|count|sd|std|notes?|comments?)$)(?:_\w+|\d+)"
@@ -70,16 +75,9 @@ def linked(rows: Sequence[Sequence[str]], groups: Sequence[str]) -> np.ndarray:
     return connected_components(graph, directed=False)[1][: len(rows)]
 
 
-def _optional(table: Table, names: Sequence[str]) -> list[str]:
-    column = table.find(names)
-    return table.labels(column) if column else [""] * len(table.load())
-
-
 def _groups(table: Table, column: str | None) -> list[str]:
     return (
-        table.labels(table.column([column], "check the name"))
-        if column
-        else _optional(table, GROUP)
+        table.labels(table.column([column], "check the name")) if column else optional(table, GROUP)
     )
 
 
@@ -152,7 +150,7 @@ def read_pairs(source: Any, scores: Sequence[str] | None = (), group: str | None
             where = table.where(records[gaps[0]][0])
             raise FluencyError(f"{where} lacks a score for {name!r}; fill it in or delete the row")
 
-    kinds, groups = _optional(table, ["kind"]), _groups(table, group)
+    kinds, groups = optional(table, ["kind"]), _groups(table, group)
     spelt = {normalise(kind).casefold(): kind for kind in reversed(kinds)}
     return Pairs(
         table.name,
@@ -174,6 +172,115 @@ def rating_columns(table: Table) -> list[str]:
     return [column for column in table.columns if key(column) in RATING] + rater_columns(table)
 
 
+def _open(source: Any, column: str | None, ratings: Sequence[str]) -> Table:
+    text, rating = [column] if column else (*TEXT, *_TURK_TEXT), ratings[:1] or _ANSWERS
+    layouts: list[Layout] = [[text, rating], [text], [rating], *surveys.LAYOUTS]
+    return judgement_rows.on_fluency(read(source, layouts))
+
+
+def _texts(table: Table, column: str | None, needed: bool) -> list[str]:
+    names = [column] if column else (*TEXT, *_TURK_TEXT)
+    if not (needed or column or table.find(names)):
+        return []
+    return table.texts(table.column(names, "name the one that holds the text with --column"))
+
+
+def _melted(
+    name: str, columns: dict[str, np.ndarray], texts: list[str], labels: Sequence[list[str]]
+) -> Judgements:
+    """From a column per rater. ``labels`` holds the items, the systems and the groups."""
+    table, names = np.array(list(columns.values())), list(columns)
+    raters, outputs = np.nonzero(~np.isnan(table))
+    items, systems, groups = labels
+    given_by = [names[i] for i in raters]
+    values = table[raters, outputs]
+    return Judgements(name, outputs, given_by, values, texts, items, systems, groups, {})
+
+
+def _from_survey(survey: surveys.Survey, wanted: Sequence[str]) -> Judgements:
+    table, texts = survey.table, survey.rated_texts(wanted)
+    answers = {column: finite(table, column) for column in texts}
+    if skipped := [column for column, values in answers.items() if np.isnan(values).all()]:
+        if len(skipped) == len(answers):
+            raise FluencyError(f"nobody answered {skipped[0]!r} in {table.name}; choose another")
+        message = f"questions that nobody answered are left out: {', '.join(skipped[:5])}"
+        warnings.warn(message, FluencyWarning, stacklevel=2)
+    rated = [column for column in texts if column not in skipped]
+    rows = np.array([answers[column] for column in rated])
+    outputs, raters = np.nonzero(~np.isnan(rows))
+    names, blank = survey.respondents(), [""] * len(rated)
+    return Judgements(
+        name=table.name,
+        outputs=outputs,
+        raters=[names[i] for i in raters],
+        values=rows[outputs, raters],
+        texts=[texts[column] for column in rated],
+        items=blank,
+        systems=blank,
+        groups=blank,
+        scores={},
+    )
+
+
+def _one_by_one(
+    table: Table,
+    column: str | None,
+    ratings: Sequence[str],
+    scores: Sequence[str],
+    group: str | None,
+    needs_texts: bool,
+) -> Judgements | None:
+    """A survey's judgements, or those of a table with a row for each. None for any other table."""
+    if not (column or table.find(_ANSWERS)) and (survey := surveys.as_survey(table)):
+        if scores or group:
+            raise FluencyError(
+                f"{table.name} is a survey, with a column per text; leave out --scores and --group"
+            )
+        return _from_survey(survey, ratings)
+    rater = table.find([name for name in RATER if not match([*scores, *ratings], [name])])
+    offered = [table.column([name], "check the name") for name in ratings]
+    offered = offered or [c for c in [table.find(_ANSWERS)] if c] or rater_columns(table)
+    if not offered or (not rater and (len(offered) > 1 or rater_columns(table))):
+        return None
+    texts, groups = _texts(table, column, needs_texts), _groups(table, group)
+    by_row = judgement_rows.has_row_per_judgement(table, rater, offered[0], texts, groups)
+    if by_row and len(offered) > 1:
+        raise FluencyError(
+            f"{table.name} has a row per judgement, but several columns of ratings "
+            f"({', '.join(offered[:5])}); choose one with --rating"
+        )
+    if by_row or (rater and len(offered) == 1 and not rater_columns(table)):
+        return judgement_rows.read_rows(table, rater, offered[0], texts, groups, scores)
+    return None
+
+
+def _by_column(
+    table: Table,
+    column: str | None,
+    ratings: Sequence[str],
+    scores: Sequence[str],
+    group: str | None,
+    needs_texts: bool,
+) -> Ratings:
+    """A row per text, with a rating, or with a column per rater."""
+    named = [table.column([name], "check the name") for name in ratings]
+    mean = (named[0] if len(named) == 1 else None) if named else table.find(_ANSWERS)
+    raters = [name for name in named or rater_columns(table) if name != mean]
+    if not (mean or raters):
+        table.column(RATING, "name the one that holds the ratings with --rating")
+    values = {name: finite(table, name) for name in raters}
+    if mean:
+        overall = table.numbers(mean)
+    else:
+        overall = np.ma.mean(np.ma.masked_invalid(list(values.values())), 0).filled(np.nan)
+    if not np.isfinite(overall).all():
+        where = table.where(table.load()[np.isfinite(overall).argmin()][0])
+        raise FluencyError(f"{where} has no rating; fill it in or delete the row")
+    texts = _texts(table, column, needs_texts)
+    given = {name: table.numbers(table.column([name], "check the name")) for name in scores}
+    return Ratings(table.name, texts, overall, values, _groups(table, group), given)
+
+
 def read_ratings(
     source: Any,
     column: str | None = None,
@@ -181,29 +288,27 @@ def read_ratings(
     scores: Sequence[str] = (),
     group: str | None = None,
 ) -> Ratings:
-    """Texts with a rating, or with a column per rater, whose mean is then the rating."""
-    names = [column] if column else TEXT
-    table = read(source, [[names, ratings[:1] or RATING], [names], [ratings[:1] or RATING]])
-    records = table.load()
-    named = [table.column([name], "check the name") for name in ratings]
-    mean = (named[0] if len(named) == 1 else None) if named else table.find(RATING)
-    raters = [name for name in named or rater_columns(table) if name != mean]
-    if not (mean or raters):
-        table.column(RATING, "name the one that holds the ratings with --rating")
-    values = {name: table.numbers(name, missing=True) for name in raters}
-    for name, given_by in values.items():
-        if np.isinf(given_by).any():
-            where = table.where(records[np.isinf(given_by).argmax()][0])
-            raise FluencyError(f"{where}: {name!r} is infinite; write a number")
-    if mean:
-        overall = table.numbers(mean)
-    else:
-        overall = np.ma.mean(np.ma.masked_invalid(list(values.values())), 0).filled(np.nan)
-    if not np.isfinite(overall).all():
-        where = table.where(records[np.isfinite(overall).argmin()][0])
-        raise FluencyError(f"{where} has no rating; fill it in or delete the row")
-    texts = []
-    if table.find(names) or column or not scores:
-        texts = table.texts(table.column(names, "name the one that holds the text with --column"))
-    given = {name: table.numbers(table.column([name], "check the name")) for name in scores}
-    return Ratings(table.name, texts, overall, values, _groups(table, group), given)
+    """Each text once, with its rating. Where it has several raters, that is their mean.
+
+    The table has a row per text, a row per judgement, or a survey's row per respondent.
+    """
+    table = _open(source, column, ratings)
+    found = _one_by_one(table, column, ratings, scores, group, not scores)
+    if found is None:
+        return _by_column(table, column, ratings, scores, group, not scores)
+    raters = found.by_turn().by_rater()
+    overall = np.nanmean(list(raters.values()), 0)
+    return Ratings(found.name, found.texts, overall, raters, found.groups, found.scores)
+
+
+def read_judgements(
+    source: Any, column: str | None = None, ratings: Sequence[str] = (), group: str | None = None
+) -> Judgements:
+    """Every single rating, from any table that ``read_ratings`` takes. Texts are optional."""
+    table = _open(source, column, ratings)
+    if found := _one_by_one(table, column, ratings, (), group, False):
+        return found
+    wide = _by_column(table, column, ratings, (), group, False)
+    systems = judgement_rows.spelt_alike(optional(table, SYSTEM))
+    labels = [optional(table, ITEM), systems, wide.groups]
+    return _melted(wide.name, wide.raters or {"rating": wide.ratings}, wide.texts, labels)

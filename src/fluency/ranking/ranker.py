@@ -18,7 +18,7 @@ from fluency.core.explanation import Explanation, Part
 from fluency.ranking import learners, lexical, model, names
 from fluency.ranking.contexts import Context, census, orders, raters_of
 from fluency.ranking.features import NEURAL, Design, resolve
-from fluency.ranking.reading import read_contexts
+from fluency.ranking.reading import pooled, read_contexts
 from fluency.ranking.tagger import ActTagger
 from fluency.scorers import DEFAULT, load_all, restore
 
@@ -97,6 +97,8 @@ class Ranker(BaseEstimator):
         )
         self.shipped_ = {name: shipped.get(name).record for name in _TAGGING}
         contexts = self._read(X, y)
+        if y is None:
+            contexts = list(map(pooled, contexts))
         if self.rater is not None and self.rater not in raters_of(contexts):
             raise unknown("rater", str(self.rater), raters_of(contexts))
         self.counts_ = census(contexts, self.rater)

@@ -15,7 +15,7 @@ from fluency.ranking.ablation import held_out, rating_table, splits
 from fluency.ranking.contexts import census, clusters, orders, raters_of
 from fluency.ranking.discourse import LEVELS
 from fluency.ranking.ranker import Ranker, mean_tau
-from fluency.ranking.reading import read_contexts
+from fluency.ranking.reading import pooled, read_contexts
 
 MAX_RATERS = 200
 
@@ -38,7 +38,7 @@ class Reliability(Record):
 
 def agreement(X: Any) -> Reliability:
     """How far the raters agree on the order of candidates, and the taggers on their acts."""
-    contexts = read_contexts(X)
+    contexts = list(map(pooled, read_contexts(X)))
     if len(raters_of(contexts)) > MAX_RATERS:
         raise FluencyError(
             f"there are over {MAX_RATERS} raters, the limit for a table of every pair"
@@ -98,9 +98,9 @@ def rater_models(X: Any, ranker: Ranker | None = None, *, folds: int = 10) -> Ra
     ranker = copy(ranker) if ranker else Ranker()
     if ranker.learner == "boosted":
         raise FluencyError("a boosted ranker has no weights to compare; choose another learner")
-    design, pooled = ranker._prepare(X)
+    design, joint = ranker._prepare(X)
     groups, learner = ranker.features_, ranker.learner
-    common = held_out(design, pooled, splits(design.contexts, folds)[0], groups, learner)
+    common = held_out(design, joint, splits(design.contexts, folds)[0], groups, learner)
     found = {}
     for name in raters_of(design.contexts):
         kept = [i for i, context in enumerate(design.contexts) if orders(context.gold(name))]

@@ -5,9 +5,12 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from fluency.core.errors import FluencyError
+from fluency.core.normalising import normalise
+from fluency.corpora.judgement_rows import RATER
 from fluency.corpora.judgements import rater_columns
 from fluency.corpora.sources import read
 from fluency.io.table import TEXT, Table, cell_text, key
@@ -190,6 +193,34 @@ def _flat(table: Table) -> list[Context]:
         except FluencyError as error:
             raise FluencyError(f"{table.where(line)}: {error}") from None
     return contexts
+
+
+def _rater_of(candidate: Turn) -> str:
+    """Who gave the candidate's one rating, if its row says."""
+    if not candidate.row or any(
+        key(name) not in ("rating", "ratings") for name in candidate.ratings
+    ):
+        return ""
+    fields = _fields(candidate.row, "a row")
+    return next((cell_text(fields[name]).strip() for name in RATER if name in fields), "")
+
+
+def pooled(context: Context) -> Context:
+    """With the rows that each hold one rater's judgement of a text joined into one candidate.
+
+    A rater's second judgement of a text is a repeat rating.
+    """
+    joined: dict[str | int, Turn] = {}
+    for place, candidate in enumerate(context.candidates):
+        rater = _rater_of(candidate)
+        if not rater:
+            joined[place] = candidate
+            continue
+        unrated = replace(candidate, ratings={}, repeat_ratings={})
+        own = joined.setdefault(normalise(candidate.text), unrated)
+        for rating in candidate.ratings.values():
+            (own.repeat_ratings if rater in own.ratings else own.ratings)[rater] = rating
+    return replace(context, candidates=tuple(joined.values()))
 
 
 def open_contexts(source: Any) -> Table:

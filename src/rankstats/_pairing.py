@@ -24,7 +24,7 @@ def _unmasked(values: np.ma.MaskedArray) -> Any:
     if values.dtype.kind == "f":
         return values.filled(np.nan)
     if values.dtype.kind in "biu":
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     return np.where(values.mask, np.array(None), values.data.astype(object))
 
 

@@ -28,7 +28,7 @@ def _flattened(gold: Any, scores: Any) -> tuple[dict[str, Any], Any]:
         return {"gold": gold.ravel(), "scores": scores.ravel()}, gold.shape[1]
     flat: dict[str, list[Any]] = {"gold": [], "scores": []}
     for i, (a, b) in enumerate(zip(gold, scores, strict=True)):
-        if not (np.iterable(a) and np.iterable(b)):
+        if not all(map(np.iterable, (a, b))):
             raise check.InputError(f"gold[{i}] and scores[{i}] must each be a group's sequence")
         if len(a) != len(b) or hasattr(a, "iloc"):
             group = {f"gold[{i}]": a, f"scores[{i}]": b}

@@ -45,30 +45,26 @@ def file(tmp_path):
     return make
 
 
-@pytest.fixture(scope="session")
-def benepar_model(tmp_path_factory):
-    """An untrained ChartParser on a cut-down t5-small, laid out as released models are."""
+def small_parser(folder, encoder, **sizes):
+    """An untrained ChartParser on a cut-down encoder, laid out as released models are."""
     import torch
     import transformers
 
     from fluency.scorers.benepar import compatible
 
-    folder = tmp_path_factory.mktemp("benepar")
     with compatible():
         from benepar.nkutil import HParams
         from benepar.parse_chart import ChartParser
 
-        config = transformers.AutoConfig.from_pretrained(
-            "google-t5/t5-small", num_layers=1, num_decoder_layers=1, d_model=32, d_ff=32
-        )
+        config = transformers.AutoConfig.from_pretrained(encoder, **sizes)
         config.save_pretrained(folder)
-        transformers.AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(folder)
+        transformers.AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
         settings = HParams(
             d_model=32,
             d_label_hidden=16,
             use_chars_lstm=False,
             use_pretrained=True,
-            pretrained_model="google-t5/t5-small",
+            pretrained_model=encoder,
             use_encoder=False,
             predict_tags=False,
             force_root_constituent=True,
@@ -80,6 +76,18 @@ def benepar_model(tmp_path_factory):
     config.save_pretrained(folder)
     torch.save(parser.state_dict(), folder / "benepar_model.bin")
     return folder
+
+
+@pytest.fixture(scope="session")
+def benepar_model(tmp_path_factory):
+    sizes = {"num_layers": 1, "num_decoder_layers": 1, "d_model": 32, "d_ff": 32}
+    return small_parser(tmp_path_factory.mktemp("benepar"), "google-t5/t5-small", **sizes)
+
+
+@pytest.fixture
+def benepar_on_bert(tmp_path):
+    sizes = {"num_hidden_layers": 1, "hidden_size": 24, "intermediate_size": 24}
+    return small_parser(tmp_path, "google-bert/bert-base-cased", **sizes)
 
 
 def small_model(folder, kind, name, **config):

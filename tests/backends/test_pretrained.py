@@ -78,6 +78,72 @@ def test_a_loaded_model_of_any_kind(lm_model, kind, config, shareable):
     )
 
 
+def test_a_window_under_text_config(lm_model):
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    torch.manual_seed(0)
+    text = {**SMALL, **WIDE, "head_dim": 8, "sliding_window": 8, "max_position_embeddings": 64}
+    vision = {**SMALL, "intermediate_size": 32, "image_size": 32, "patch_size": 8}
+    config = AutoConfig.for_model(
+        "gemma3", text_config=text, vision_config=vision, mm_tokens_per_image=4
+    )
+    model, tokenizer = (
+        AutoModelForCausalLM.from_config(config),
+        AutoTokenizer.from_pretrained(lm_model),
+    )
+    scorer, long = fluency.load("lm", model=model, tokenizer=tokenizer), " ".join(TEXTS[:5])
+    ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(long)["input_ids"]]])
+    expected = model.eval()(ids).logits[0, :-1].log_softmax(1).gather(1, ids[0, 1:, None]).sum()
+    assert scorer.score([long])[0] == pytest.approx(expected.item(), abs=1e-3)
+    assert scorer._shareable == 8
+    with pytest.raises(fluency.FluencyError, match="takes 1 to 64"):
+        scorer.score([long * 4])
+
+
+@pytest.fixture(scope="module")
+def chat_model(tmp_path_factory):
+    """SmolLM2-Instruct's own tokenizer and architecture, cut down and untrained."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    torch.manual_seed(0)
+    folder = tmp_path_factory.mktemp("chat")
+    config = AutoConfig.for_model("llama", **SMALL, **WIDE, initializer_range=0.2)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct").save_pretrained(folder)
+    return folder
+
+
+def test_a_chat_model_starts_from_its_document_token(chat_model, tmp_path):
+    import torch
+
+    scorer = fluency.load("lm", model=chat_model)
+    model, tokenizer = scorer._loaded
+
+    def after(token):
+        ids = torch.tensor([tokenizer(token + TEXTS[0])["input_ids"]])
+        return pytest.approx(-model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), abs=1e-3)
+
+    scorer.save(tmp_path / "saved")
+    for same in (scorer, fluency.load(tmp_path / "saved")):
+        assert same.score(TEXTS[:1])[0] == after("<|endoftext|>")
+    earlier = scorer.stored()
+    earlier["settings"] = {k: v for k, v in earlier["settings"].items() if k != "start"}
+    assert type(scorer).restore(earlier).score(TEXTS[:1])[0] == after("<|im_start|>")
+
+
+def test_lower_precision_keeps_the_rotary_frequencies(chat_model):
+    import torch
+
+    exact, rough = (
+        fluency.load("lm", model=chat_model, precision=p)._loaded[0]
+        for p in ("float32", "bfloat16")
+    )
+    assert rough.dtype == torch.bfloat16
+    assert torch.equal(rough.model.rotary_emb.inv_freq, exact.model.rotary_emb.inv_freq)
+
+
 def test_lower_precision_is_close(lm_model):
     exact, rough = (
         fluency.load("lm", model=lm_model, precision=p).score(TEXTS)

@@ -29,6 +29,7 @@ CASES = [
     "ngram",
     "ngram:corpus={corpus},order=2,norm=slor",
     pytest.param("kenlm:model={arpa}", marks=needs_kenlm),
+    pytest.param("kenlm:model={arpa},frequencies={corpus},norm=slor", marks=needs_kenlm),
     "pcfg",
     "pcfg:corpus={corpus},measure=total,norm=slor",
     pytest.param("bllip:model={bllip}", marks=needs_bllip),

@@ -127,3 +127,20 @@ def test_special_tokens_are_added_as_in_transformers_4():
     with compatible():
         assert tokenizer.build_inputs_with_special_tokens([-100]) == [-100, 1]
         assert tokenizer.build_inputs_with_special_tokens([5, 6], [7]) == [5, 6, 1, 7, 1]
+
+
+@needs_benepar
+def test_a_checkpoint_that_holds_position_ids(benepar_on_bert):
+    import torch
+
+    def score():
+        return fluency.load("benepar", model=benepar_on_bert).score([BALL])
+
+    before, path = score(), benepar_on_bert / "benepar_model.bin"
+    state = torch.load(path)
+    state["pretrained_model.embeddings.position_ids"] = torch.arange(512)[None]
+    torch.save(state, path)
+    assert score() == before
+    torch.save({**state, "stray.weight": torch.zeros(1)}, path)
+    with pytest.raises(fluency.FluencyError, match="cannot load"):
+        score()

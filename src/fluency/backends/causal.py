@@ -15,11 +15,16 @@ from fluency.core.errors import FluencyError
 Row = tuple[int, ...]
 NODES = 256  # attention grows with the square of this; matrix products like it large
 VOCABULARY_BLOCK = 2048  # logits are reduced while they are still in the cache
+PLAIN_TOKENS = 256  # per padded batch, each of which has a whole vocabulary of logits
+LEAST_LOGIT = -60  # below the greatest: less adds nothing, and its exp is a slow subnormal
+LONGEST_SHARED = 1024  # tokens; the mask of a longer row costs more than sharing saves
+# Nats by which round-off alone may part the two ways on the probe.
+FLOAT32_TOLERANCE, HALF_TOLERANCE = 1e-3, 0.5
 
 
 def plain(network: Any, rows: Sequence[Row], skip: int) -> dict[Row, np.ndarray]:
     found = {}
-    for batch in hub.by_length([len(row) for row in rows], 256):
+    for batch in hub.by_length([len(row) for row in rows], PLAIN_TOKENS):
         ids, mask = hub.padded([rows[i] for i in batch], 0, network.device)
         logits = network(input_ids=ids[:, :-1], attention_mask=mask[:, :-1], use_cache=False).logits
         for i, own, targets in zip(batch, logits, ids, strict=True):
@@ -55,7 +60,8 @@ def shared(network: Any, rows: Sequence[Row], skip: int) -> dict[Row, np.ndarray
         head = network.get_output_embeddings()
         sees = np.eye(len(nodes), dtype=bool)
         for i, (parent, _) in enumerate(nodes):
-            sees[i] |= parent >= 0 and sees[parent]
+            if parent >= 0:
+                sees[i] |= sees[parent]
         depths = sees.sum(1) - 1
         mask = torch.zeros(sees.shape, dtype=network.dtype, device=device)
         mask.masked_fill_(torch.tensor(~sees, device=device), torch.finfo(mask.dtype).min)
@@ -85,7 +91,7 @@ def _log_partition(states: Any, head: Any) -> Any:
         bias = None if head.bias is None else head.bias[block]
         logits = torch.nn.functional.linear(states, head.weight[block], bias).float()
         top = logits.amax(1, keepdim=True)
-        blocks.append(logits.sub_(top).clamp_(min=-60).exp_().sum(1).log_() + top[:, 0])
+        blocks.append(logits.sub_(top).clamp_(min=LEAST_LOGIT).exp_().sum(1).log_() + top[:, 0])
     return torch.stack(blocks).logsumexp(0)
 
 
@@ -96,7 +102,7 @@ def shareable_length(network: Any) -> int:
     override a sliding window, so rows longer than the window are not shared either.
     """
     rows: list[Row] = [(5, 11, 12, 13, 14), (5, 11, 12, 23, 24, 25), (5, 31, 32, 33)]
-    tolerance = 1e-3 if network.dtype == torch.float32 else 0.5
+    tolerance = FLOAT32_TOLERANCE if network.dtype == torch.float32 else HALF_TOLERANCE
     expected = plain(network, rows, 0)
     if not np.allclose(expected[rows[0]][:2], expected[rows[1]][:2], 0, tolerance):
         raise FluencyError("this model reads in both directions; use mlm instead of lm")
@@ -107,4 +113,5 @@ def shareable_length(network: Any) -> int:
     if not all(np.allclose(found[row], expected[row], 0, tolerance) for row in rows):
         return 0
     names = ("sliding_window", "window_size", "attention_chunk_size")
-    return min(getattr(network.config, name, None) or 1024 for name in names)
+    config = network.config.get_text_config()  # a multimodal model keeps these one level down
+    return min(getattr(config, name, None) or LONGEST_SHARED for name in names)

@@ -16,7 +16,7 @@ from fluency.core.errors import FluencyError, first_line
 
 PATIENCE = 4  # seconds for the hub to answer
 FULL_BATCH = 16  # rows; matrix products gain little from more, so past this padding is the cost
-MOST_PADDING = 1.1
+MOST_PADDING = 1.1  # a full batch's longest row, over its shortest
 
 
 @contextmanager
@@ -128,6 +128,23 @@ def device(name: str) -> Any:
         raise FluencyError(
             f"cannot use the device {name!r} ({first_line(error)}); try device=cpu"
         ) from None
+
+
+def converted(network: Any, precision: str) -> Any:
+    """The model in another precision, but for its rotary frequencies.
+
+    Their error is multiplied by a token's position, so transformers too keeps them in float32.
+    """
+    exact = [
+        (module, name, buffer)
+        for module in network.modules()
+        for name, buffer in module.named_buffers(recurse=False)
+        if name.endswith("inv_freq")
+    ]
+    network.to(getattr(torch, precision))
+    for module, name, buffer in exact:
+        setattr(module, name, buffer.float())
+    return network
 
 
 def padded(rows: Sequence[Sequence[int]], pad: int | None, device: Any) -> tuple[Any, Any]:

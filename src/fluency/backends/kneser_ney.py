@@ -132,3 +132,8 @@ class KneserNey:
                 )
                 yield f"{logprobs[i]:.9g}\t{name}{backoff}\n"
         yield "\n\\end\\\n"
+
+
+def frequencies(counts: np.ndarray) -> np.ndarray:
+    """Each word's log relative frequency, discounted to leave a share for <unk>."""
+    return KneserNey.estimate([np.arange(len(counts))], [counts]).logprobs[0]

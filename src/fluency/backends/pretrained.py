@@ -17,7 +17,9 @@ from fluency.core.errors import FluencyError, TextError, require
 from fluency.core.scorer import as_texts
 from fluency.text.tokens import WORD
 
-_FILES = ("*.json", "*.safetensors", "pytorch_model*.bin", "*.txt", "*.model")
+CHOICES = {"norm": NORMS, "precision": ("float32", "bfloat16")}
+DEFAULT_WINDOW = 8192  # tokens, for a model that states no limit: attention's memory is quadratic
+_FILES = ("*.json", "*.jinja", "*.safetensors", "pytorch_model*.bin", "*.txt", "*.model")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -32,7 +34,7 @@ class Pretrained(LogProbScorer):
         "precision": "float32",
         **LogProbScorer.defaults,
     }
-    _choices = {"norm": NORMS, "precision": ("float32", "bfloat16")}
+    _choices = CHOICES
     _training_options = ("model", "tokenizer")
     batch_size = 2048
     uses_all_cores = True
@@ -44,6 +46,7 @@ class Pretrained(LogProbScorer):
         raise NotImplementedError
 
     def _check(self) -> None:
+        super()._check()
         require("neural", "torch", "transformers")
 
     def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,8 +85,6 @@ class Pretrained(LogProbScorer):
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        import torch
-
         from fluency.backends import hub
 
         device, precision = self._settings["device"], self._settings["precision"]
@@ -96,7 +97,7 @@ class Pretrained(LogProbScorer):
             return self._given
         else:  # the caller's own model is never moved or converted
             network, tokenizer = copy.deepcopy(self._given[0]), self._given[1]
-        return network.to(hub.device(device), getattr(torch, precision)), tokenizer
+        return hub.converted(network.to(hub.device(device)), precision), tokenizer
 
     def _digest(self) -> str:
         from fluency.backends import hub
@@ -164,7 +165,8 @@ class Pretrained(LogProbScorer):
 
     def _limit(self) -> int:
         """The most tokens of context and text."""
-        return getattr(self._loaded[0].config, "max_position_embeddings", None) or 8192
+        config = self._loaded[0].config.get_text_config()
+        return getattr(config, "max_position_embeddings", None) or DEFAULT_WINDOW
 
     def _count(self, text: str, tokens: int) -> int:
         return max(len(WORD.findall(text)), 1) if self._needs_unigrams else tokens

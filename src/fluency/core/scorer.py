@@ -270,6 +270,11 @@ class Scorer:
         """Note what a scorer rests on, for a file from before that was recorded."""
 
     @classmethod
+    def _implied(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Values that keep a stored scorer's results, for options that are newer than its file."""
+        return {}
+
+    @classmethod
     def restore(cls, state: Mapping[str, Any], options: Mapping[str, Any] | None = None) -> Self:
         """A scorer of this class, from what ``stored`` gave."""
         self = cls.__new__(cls)
@@ -283,7 +288,12 @@ class Scorer:
                 f"the model sets {strange[0]}, which this release's {cls.name} does not know; "
                 "upgrade fluency-rankstats"
             )
-        self._settings = {**cls.defaults, **state["settings"], **changes}
+        self._settings = {
+            **cls.defaults,
+            **cls._implied(state["settings"]),
+            **state["settings"],
+            **changes,
+        }
         self.label = state.get("label")
         self._model = state["model"]
         self._rests_on = dict(state.get("shipped", {}))

@@ -1,8 +1,8 @@
-"""The Berkeley neural parser's confidence in its best tree."""
+"""The Berkeley neural parser's preference for its best tree over the others."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,11 @@ from fluency.core.normalising import tidy
 from fluency.grammar.trees import tokenise
 from fluency.text.tokens import WORD
 
-MAX_TOKENS = 300
+MAX_TOKENS = 300  # the chart's time is cubic in this, and its memory quadratic
 
 
 def tree_logprob(scores: np.ndarray) -> float:
-    """ln P(best tree) from span scores, indexed [first word, last word, label].
+    """The best tree's log-softmax, from span scores indexed [first word, last word, label].
 
     Label 0 means that the span is no constituent, and the whole sentence must be one.
     """
@@ -56,33 +56,56 @@ def _with_special_tokens(self: Any, first: list[int], second: list[int] | None =
     built: list[int] = []
     previous = None
     for token, piece in zip(sample["input_ids"], sample.sequence_ids(), strict=True):
-        built += [token] if piece is None else [] if piece == previous else pieces[piece]
+        if piece is None:
+            built.append(token)
+        elif piece != previous:
+            built += pieces[piece]
         previous = piece
     return built
 
 
+def _load_without_position_ids(self: Any, state: Mapping[str, Any]) -> Any:
+    """Older transformers saved this constant among the weights, where newer ones refuse it."""
+    import torch
+
+    own = self.state_dict()
+    kept = {k: v for k, v in state.items() if k in own or not k.endswith(".position_ids")}
+    return torch.nn.Module.load_state_dict(self, kept)
+
+
+@contextmanager
+def _lent(owner: type, name: str, method: Callable[..., Any]) -> Iterator[None]:
+    setattr(owner, name, method)
+    try:
+        yield
+    finally:
+        delattr(owner, name)
+
+
 @contextmanager
 def compatible() -> Iterator[None]:
-    """While benepar builds a parser, lend tokenizers the method that transformers 5 removed."""
+    """While benepar builds a parser, make up for what transformers has since changed."""
     import transformers
 
     from fluency.backends import hub
 
     base, name = transformers.PreTrainedTokenizerFast, "build_inputs_with_special_tokens"
-    missing = not hasattr(base, name)
-    if missing:
-        setattr(base, name, _with_special_tokens)
-    try:
-        with hub.quiet(), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        if missing:
-            delattr(base, name)
+    with hub.quiet(), warnings.catch_warnings(), ExitStack() as loans:
+        warnings.simplefilter("ignore")
+        from benepar.parse_chart import ChartParser
+
+        loans.enter_context(_lent(ChartParser, "load_state_dict", _load_without_position_ids))
+        if not hasattr(base, name):
+            loans.enter_context(_lent(base, name, _with_special_tokens))
+        yield
 
 
 class Benepar(LogProbScorer):
-    """ln P(best tree | tokens): how sure the parser is, not how likely the words are."""
+    """How far the best tree stands above the rest: its log-softmax over all trees.
+
+    The span scores were trained with a margin loss, so this is no calibrated probability,
+    of the tree or of the words.
+    """
 
     name = "benepar"
     defaults = {"model": None, **LogProbScorer.defaults}
@@ -91,6 +114,7 @@ class Benepar(LogProbScorer):
     uses_all_cores = True
 
     def _check(self) -> None:
+        super()._check()
         require("benepar", "torch", "benepar")
 
     def _build(self) -> dict[str, Any]:

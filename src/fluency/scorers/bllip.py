@@ -22,7 +22,7 @@ from fluency.core.normalising import tidy
 from fluency.grammar.trees import tokenise
 from fluency.text.tokens import WORD
 
-MAX_TOKENS = 397
+MAX_TOKENS = 397  # the parser's chart has a fixed size, and a longer text crashes it
 MAX_WORD = 200  # bytes; the parser copies words into buffers of a fixed size
 
 
@@ -78,6 +78,7 @@ class Bllip(LogProbScorer):
     batch_size = 32
 
     def _check(self) -> None:
+        super()._check()
         require("bllip", "bllipparser")
 
     def _build(self) -> dict[str, Any]:
@@ -107,7 +108,8 @@ class Bllip(LogProbScorer):
         if None in found.values():
             message = "bllip found no parse for some texts, which scored -inf"
             warnings.warn(message, FluencyWarning, stacklevel=4)
-        p = np.array([(found[tokens] or [-math.inf])[0] for tokens in sentences]) * math.log(2)
+        parses = [found[tokens] for tokens in sentences]
+        p = np.array([parse[0] if parse else -math.inf for parse in parses]) * math.log(2)
         unigrams = [english_unigrams(WORD.findall(text) or ["?"]) for text in texts]
         return p, np.array([u.sum() for u in unigrams]), np.array([len(u) for u in unigrams])
 

@@ -7,6 +7,8 @@ import numpy as np
 from fluency.backends.pretrained import Pretrained
 from fluency.core.errors import FluencyError
 
+BATCH_TOKENS = 1024  # enough for efficient matrix products, in little memory
+
 
 class Mlm(Pretrained):
     """Pseudo-log-likelihood: the sum of each token's log-probability when it is masked.
@@ -38,7 +40,7 @@ class Mlm(Pretrained):
             words = tokens.word_ids(i) if self._settings["within_word"] else range(len(found[row]))
             ends = {word: at + 1 for at, word in enumerate(words)}
             jobs += [(row, skip + at, skip + ends[word]) for at, word in enumerate(words)]
-        for batch in hub.by_length([len(row) for row, _, _ in jobs], 1024):
+        for batch in hub.by_length([len(row) for row, _, _ in jobs], BATCH_TOKENS):
             chosen = [jobs[j] for j in batch]
             masked = [[*row[:at], *[mask] * (end - at), *row[end:]] for row, at, end in chosen]
             ids, attention = hub.padded(masked, tokenizer.pad_token_id, network.device)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fluency.backends import kneser_ney as kn
-from fluency.backends.logprob import LogProbScorer, TokenScores
+from fluency.backends.logprob import BackOffScorer, TokenScores
 from fluency.backends.trained import training_record
 from fluency.core.arrays import starts_of
 from fluency.core.errors import FluencyError
@@ -19,15 +19,15 @@ from fluency.corpora.texts import read_corpus
 from fluency.text.tokens import Vocabulary, encode, fingerprints, tokens
 
 MAX_ORDER = 6  # KenLM's own default limit
-FOLDS = 20
-WEAK = 0.5  # nats: backing off all the way leaves a token about this far below its unigram
+FOLDS = 20  # each re-estimate lacks only a twentieth of the rows, so is near leave-one-out
+WEAK = 0.5  # nats: backing off all the way leaves a token about this far below its lowest order
 
 
-class Ngram(LogProbScorer):
+class Ngram(BackOffScorer):
     """ln P of the lower-cased words and punctuation marks and a final </s>, given <s>."""
 
     name = "ngram"
-    defaults = {"corpus": None, "order": 3, **LogProbScorer.defaults}
+    defaults = {"corpus": None, "order": 3, **BackOffScorer.defaults}
     _training_options = ("corpus", "order")
 
     def _build(self) -> dict[str, Any]:
@@ -57,6 +57,12 @@ class Ngram(LogProbScorer):
     def _lm(self) -> kn.KneserNey:
         return kn.KneserNey.estimate(self._model["keys"], self._model["counts"])
 
+    @cached_property
+    def _unigrams(self) -> np.ndarray:
+        if self._settings["unigrams"] == "model":
+            return self._lm.logprobs[0]
+        return kn.frequencies(self._model["counts"][0])
+
     def _stream(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         batch = encode(texts, punctuation=True)
         return kn.bounded(batch.lookup(self._index, kn.UNK), batch.lengths), batch.lengths
@@ -65,7 +71,7 @@ class Ngram(LogProbScorer):
         stream, lengths = self._stream(texts)
         starts = starts_of(lengths + 2)[:-1]
         p = np.add.reduceat(self._lm.token_logprobs(stream), starts)
-        u = np.add.reduceat(np.where(stream == kn.BOS, 0, self._lm.logprobs[0][stream]), starts)
+        u = np.add.reduceat(np.where(stream == kn.BOS, 0, self._unigrams[stream]), starts)
         return p, u, lengths + 1
 
     def _shown(self, text: str) -> str:
@@ -74,13 +80,14 @@ class Ngram(LogProbScorer):
     def _tokens(self, text: str) -> TokenScores:
         stream, _ = self._stream([text])
         found = tokens(text)
-        logprobs, unigrams = self._lm.token_logprobs(stream), self._lm.logprobs[0][stream]
+        logprobs, unigrams = self._lm.token_logprobs(stream), self._unigrams[stream]
         return TokenScores(
             [*found, "</s>"], [*locate(text, found), None], logprobs[1:], unigrams[1:]
         )
 
     def _weak(self, found: TokenScores) -> np.ndarray:
-        return found.logprobs < found.unigrams - WEAK
+        ids = [self._index.get(label, kn.UNK) for label in found.labels]
+        return found.logprobs < self._lm.logprobs[0][ids] - WEAK
 
     def _score_unseen(self, rows: Sequence[Sequence[str]]) -> np.ndarray:
         """Re-estimating for every row would be quadratic, so rows are left out in folds."""

@@ -14,7 +14,7 @@ from fluency.core.records import Record, raw, useful
 from fluency.ranking import model
 from fluency.ranking.contexts import Context, clusters, raters_of
 from fluency.ranking.features import NEURAL, SETS, Design
-from fluency.ranking.learners import LEARNERS
+from fluency.ranking.learners import available
 from fluency.ranking.ranker import Ranker, mean_tau
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -115,7 +115,7 @@ def _steps(present: Sequence[str], learner: str) -> Iterator[tuple[str, str, set
         yield "then + transitions", "ranksvm", groups
     for step in ("fluency", "passage", "novelty", "peers", "words", *NEURAL):
         yield f"baseline + {step}", learner, {*SETS["baseline"], step}
-    for other in LEARNERS:
+    for other in available():
         yield "all", other, set(present)
 
 
@@ -170,9 +170,9 @@ def evaluate(
             reciprocals=mrr.values,
         )
 
-    steps = list(_steps(present, ranker.learner))
+    steps = _steps(present, ranker.learner)
     for label, learner, wanted in (
-        steps if ablation else [steps[0], ("all", ranker.learner, set(present))]
+        steps if ablation else [next(steps), ("all", ranker.learner, set(present))]
     ):
         groups = [group for group in present if group in wanted]
         if groups and (learner, *groups) not in systems:

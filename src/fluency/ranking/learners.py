@@ -12,9 +12,32 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from fluency.core.errors import FluencyError, FluencyWarning, first_line
+
 LEARNERS = ("maxent", "svm", "ranksvm", "boosted")
 STRENGTHS = (0.001, 0.004, 0.016, 0.064, 0.25)  # C, for MaxEnt; hinge loss wants a quarter of it
 MAX_PAIRS = 1000  # per context; past this, a seeded sample
+
+
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:  # its wheels link to an OpenMP library that pip does not bring
+        raise FluencyError(
+            f"the boosted learner needs LightGBM, which cannot start ({first_line(error)}); "
+            "install OpenMP, with `brew install libomp` on macOS or `apt install libgomp1` on Debian"
+        ) from None
+    return lightgbm
+
+
+def available() -> list[str]:
+    """The learners that can run on this machine. A warning names any that cannot."""
+    try:
+        _lightgbm()
+    except FluencyError as error:
+        warnings.warn(f"left out one learner: {error}", FluencyWarning, stacklevel=2)
+        return [learner for learner in LEARNERS if learner != "boosted"]
+    return list(LEARNERS)
 
 
 def _pairs(golds: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -47,8 +70,7 @@ def _linear(learner: str, gaps: Any, weights: np.ndarray, strength: float) -> np
 
 
 def _boosted(matrix: Any, golds: Sequence[np.ndarray]) -> str:
-    import lightgbm
-
+    lightgbm = _lightgbm()
     rated = [gold[~np.isnan(gold)] for gold in golds]
     labels = np.concatenate([rankdata(gold, "dense") - 1 for gold in rated])
     settings = {
@@ -101,9 +123,7 @@ def fit(
 
 @lru_cache(8)
 def _booster(trees: str) -> Any:
-    import lightgbm
-
-    return lightgbm.Booster(model_str=trees)
+    return _lightgbm().Booster(model_str=trees)
 
 
 def contributions(model: Mapping[str, Any], matrix: Any) -> np.ndarray:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fluency.reward.audit import audit
     from fluency.reward.learner import Paraphraser
     from fluency.reward.reward import ParaphraseReward
+    from fluency.reward.verl import compute_score
     from fluency.scorers import load, score
     from fluency.study.comparison import compare
     from fluency.study.evaluation import evaluate
@@ -35,6 +36,7 @@ __all__ = [
     "audit",
     "clean",
     "compare",
+    "compute_score",
     "evaluate",
     "extract",
     "extract_rows",
@@ -58,6 +60,7 @@ _HOMES = {
     "audit": "reward.audit",
     "clean": "text.cleaning",
     "compare": "study.comparison",
+    "compute_score": "reward.verl",
     "evaluate": "study.evaluation",
     "extract": "corpora.extraction",
     "extract_rows": "corpora.extraction",

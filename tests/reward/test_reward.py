@@ -111,7 +111,8 @@ def test_trl_shapes():
         [{"role": "assistant", "content": None, "tool_calls": []}],
     ]
     prompt = [{"role": "system", "content": "Mend it."}, {"role": "user", "content": SOURCE}]
-    assert reward(prompts=[prompt] * 2, completions=chats, completion_ids=[[], []]) == expected
+    with pytest.warns(fluency.FluencyWarning, match="no column 'source'"):
+        assert reward(prompts=[prompt] * 2, completions=chats, completion_ids=[[], []]) == expected
     found = reward(
         prompts=["Mend:"] * 2,
         completions=[GOOD, ""],

@@ -1,15 +1,17 @@
 """The reward: fluency, paid only while the meaning is kept and the source is not copied."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
-from fluency.core.errors import FluencyError, require, unknown
+from fluency.core.errors import FluencyError, FluencyWarning, require, unknown
 from fluency.core.normalising import is_blank
 from fluency.core.scorer import Scorer, as_texts
 from fluency.corpora.texts import read_corpus
+from fluency.reward.completions import answer, instructions, question_in, said, without_reasoning
 from fluency.reward.meaning import Match
 from fluency.reward.wording import Wording
 from fluency.scorers import DEFAULT, ScorerLike, load, restore
@@ -88,10 +90,10 @@ class ParaphraseReward:
     ) -> dict[str, np.ndarray]:
         """``reward``, and the factors that it is the product of.
 
-        A candidate that is blank or over the length limit gets 0 for each, and no error:
-        a learner must be free to write anything.
+        A candidate's ``<think>`` block is left out. One that never closes it, is blank, or is over
+        the length limit gets 0 for each, and no error: a learner must be free to write anything.
         """
-        texts = as_texts(candidates, "candidates")
+        texts = [without_reasoning(text) for text in as_texts(candidates, "candidates")]
         origins = (
             [sources] * len(texts) if isinstance(sources, str) else as_texts(sources, "sources")
         )
@@ -117,20 +119,41 @@ class ParaphraseReward:
     def __call__(
         self, *, completions: Sequence[Any], prompts: Sequence[Any] | None = None, **columns: Any
     ) -> list[float]:
-        """TRL's form. Without the source column, a source is its prompt's last user message."""
-        sources = columns.get(self._column, prompts if self._column == "source" else None)
-        if sources is None:
-            raise FluencyError(
-                f"the data set has no column {self._column!r}; add it, with the source questions"
-            )
-        parts = self.parts(
-            [_said(source, "user") for source in sources],
-            [_said(c, "assistant") for c in completions],
-        )
+        """TRL's form. A completion that repeats its prompt's instruction gets 0.
+
+        Without the source column, a source is the one question in its prompt's last user
+        message, and a warning says so.
+        """
+        asked = [said(prompt, "user") for prompt in prompts] if prompts is not None else None
+        texts = [said(completion, "assistant") for completion in completions]
+        sources, others = self._sources(asked, columns.get(self._column))
+        if asked is not None and len(asked) == len(sources) == len(texts):
+            texts = list(map(answer, texts, asked, sources, others))
+        parts = self.parts(sources, texts)
         if callable(log := columns.get("log_metric")) and len(completions):
             for name in list(parts)[1:]:
                 log(f"{self.__name__}/{name}", float(parts[name].mean()))
         return parts["reward"].tolist()
+
+    def _sources(
+        self, prompts: list[str] | None, column: Sequence[Any] | None
+    ) -> tuple[list[str], list[list[str]]]:
+        """Each source, and the sentences of its prompt that a completion must not give back."""
+        if column is not None:
+            return [said(x, "user") for x in column], [instructions(x) for x in prompts or ()]
+        missing = f"the data set has no column {self._column!r}"
+        if prompts is None or self._column != "source":
+            raise FluencyError(f"{missing}; add it, with the source questions")
+        found = [question_in(prompt) for prompt in prompts]
+        sources = [question for question, _ in found]
+        doubt = "" if all(sources) else ", and a prompt with no one clear question earns 0"
+        warnings.warn(
+            f"{missing}, so each source is taken from its prompt{doubt}; "
+            "add the column, with the source questions",
+            FluencyWarning,
+            stacklevel=3,
+        )
+        return sources, [others for _, others in found]
 
     def _factors(self, sources: list[str], texts: list[str]) -> np.ndarray:
         read = {text: Wording(text) for text in dict.fromkeys(texts)}
@@ -203,15 +226,3 @@ class ParaphraseReward:
 
 
 _source = lru_cache(_KEPT_SOURCES)(Wording)
-
-
-def _said(value: Any, role: str) -> str:
-    """A string as it is, or the text of a conversation's last message by ``role``."""
-    if isinstance(value, Mapping):
-        value = [value]
-    if value is None or isinstance(value, str):
-        return value or ""
-    content = next((m.get("content") for m in reversed(value) if m.get("role", role) == role), None)
-    if content is None or isinstance(content, str):
-        return content or ""
-    return " ".join(part.get("text") or "" for part in content)

@@ -38,7 +38,7 @@ class EmptyTextWarning(FluencyWarning):
         self.value = value
 
     def __str__(self) -> str:
-        return f"{self.count} empty text{'s' * (self.count != 1)} scored {self.value:g}"
+        return f"{self.count} empty text{'' if self.count == 1 else 's'} scored {self.value:g}"
 
 
 def require(extra: str, *modules: str) -> None:

@@ -16,6 +16,8 @@ import numpy as np
 from numba import njit
 
 COPY, LEAF = -1, -2  # in place of a rule; a LEAF edge's left is a row of ``leaves``
+LEAST_POSTERIOR = 1e-6  # a pair of annotations with less has no say in what is merged
+LEAST_RATIO = 1e-12  # of likelihoods after and before a merge; round-off could make it 0
 
 
 def kernel(function: Any) -> Any:
@@ -178,9 +180,8 @@ def sweep(
     posterior = np.zeros(len(edges))
     for e in range(len(edges)):
         parent, left, right, rule = edges[e, 0], edges[e, 1], edges[e, 2], edges[e, 3]
-        width = np.uint64(
-            sizes[parent]
-        )  # unsigned indices need no wrap-around check, so loops vectorise
+        # Unsigned indices need no wrap-around check, so the loops vectorise.
+        width = np.uint64(sizes[parent])
         if rule < 0:
             for a in range(width):
                 inside[parent, a] += inside[left, a] if rule == COPY else leaves[left, a]
@@ -284,12 +285,12 @@ def expect(
                     leaf_counts[tree[v, 1], a] += inside[v, a] * outside[v, a]
             for a in range(0, sizes[s] - 1, 2):
                 apart = inside[v, a] * outside[v, a] + inside[v, a + 1] * outside[v, a + 1]
-                if apart > 1e-6:
+                if apart > LEAST_POSTERIOR:
                     mixed = shares[s, a] * inside[v, a] + shares[s, a + 1] * inside[v, a + 1]
                     joined = (
                         mixed
                         / (shares[s, a] + shares[s, a + 1])
                         * (outside[v, a] + outside[v, a + 1])
                     )
-                    loss[s, a] -= np.log(max(1 - apart + joined, 1e-12))
+                    loss[s, a] -= np.log(max(1 - apart + joined, LEAST_RATIO))
     return counts * weights, leaf_counts, loss

@@ -20,6 +20,16 @@ _NUMBER |= {plural: singular for singular, plural in _NUMBER.items()}
 _PREPOSITIONS = ("of", "to", "in", "on", "at", "by", "for", "with", "from", "as")
 _ARTICLES = ("the", "a", "an")
 
+# Borrowed and repeated phrases are short, as a generator's are, so that length gives little away.
+LONGEST_ANSWER, LONGEST_REPEAT = 5, 6  # words
+RUN_ON_WORDS = (3, 9)
+# Each fault's forms are mixed, so that no one pattern can be learnt in place of the fault.
+ANSWER_AFTER_VERB = 0.7  # or else at the end
+REPLACES_PHRASE, ADDS_PHRASE = 0.3, 0.7  # cumulative chances; or else a few words loop
+LOOPS = (1, 1, 1, 2, 4)  # most loops go round once
+COMMA_SPLICE = 0.3
+ATTEMPTS = 3  # at each kind, since a random edit may change nothing
+
 
 def _pick(rng: Random, options: Sequence[T]) -> T | None:
     return rng.choice(options) if options else None
@@ -81,37 +91,35 @@ def wh_word(s: Sentence, rng: Random, other: Sentence) -> Words:
 
 def leftover_answer(s: Sentence, rng: Random, other: Sentence) -> Words:
     """What does the ball hit the floor?"""
-    span = _pick(rng, [(a, b) for a, b in other.spans("NP") if 1 < b - a < 6])
+    span = _pick(rng, [(a, b) for a, b in other.spans("NP") if 1 < b - a <= LONGEST_ANSWER])
     if span is None or s.wh is None or s.lower[s.wh] not in ("what", "who", "which"):
         return None
     verbs = [i for i in s.tagged("VB") if s.subject and i >= s.subject[1]]
-    at = verbs[-1] + 1 if verbs and rng.random() < 0.7 else len(s.words)
+    at = verbs[-1] + 1 if verbs and rng.random() < ANSWER_AFTER_VERB else len(s.words)
     return s.spliced(at, at, *other.words[span[0] : span[1]])
 
 
 def repetition(s: Sentence, rng: Random, other: Sentence) -> Words:
     """What is the mass of the mass of the ball?"""
-    phrases = [(a, b) for a, b in s.spans("NP", "PP") if b - a < 7]
+    phrases = [(a, b) for a, b in s.spans("NP", "PP") if b - a <= LONGEST_REPEAT]
     first, second = _pick(rng, phrases), _pick(rng, s.spans("NP"))
     choice = rng.random()
     if (
         first
         and second
-        and choice < 0.3
+        and choice < REPLACES_PHRASE
         and first in s.spans("NP")
         and (first[1] <= second[0] or second[1] <= first[0])
     ):
         return (
             s.spliced(*second, *s.words[first[0] : first[1]]) if s.tags[first[0]] != "PRP" else None
         )
-    if first and choice < 0.7:
+    if first and choice < ADDS_PHRASE:
         link = [rng.choice(["and", "of", "in"])] if first in s.spans("NP") else []
         at = rng.choice([first[1], len(s.words)])
         return s.spliced(at, at, *link, *s.words[first[0] : first[1]])
     start = rng.randrange(len(s.words))
-    return s.spliced(
-        start, start, *s.words[start : start + rng.randint(1, 3)] * rng.choice([1, 1, 1, 2, 4])
-    )
+    return s.spliced(start, start, *s.words[start : start + rng.randint(1, 3)] * rng.choice(LOOPS))
 
 
 def truncation(s: Sentence, rng: Random, other: Sentence) -> Words:
@@ -123,7 +131,9 @@ def truncation(s: Sentence, rng: Random, other: Sentence) -> Words:
     ]
     ends += [i + 1 for i in s.tagged("JJ") if i + 1 < len(s.words) and s.lower[i - 1] in _ARTICLES]
     if s.auxiliary is not None and s.subject:
-        ends += [s.subject[0], *[s.subject[1]] * (s.lower[s.auxiliary] in DO | MODALS)]
+        ends.append(s.subject[0])
+        if s.lower[s.auxiliary] in DO | MODALS:  # these need a verb after the subject
+            ends.append(s.subject[1])
     end = _pick(rng, ends)
     return s.words[:end] if end else None
 
@@ -165,8 +175,8 @@ def extra_word(s: Sentence, rng: Random, other: Sentence) -> Words:
     """What is the force on of the ball?"""
     at = _pick(rng, [i for i in s.tagged("IN", "DT", "VB", "TO") if i] + [len(s.words)])
     stray = [*_ARTICLES, "is", "was", "did", "that", "it", "and", "what", "of", "be"]
-    if at == len(s.words):
-        stray += _PREPOSITIONS * (s.tags[-1][:2] == "NN")
+    if at == len(s.words) and s.tags[-1].startswith("NN"):
+        stray += _PREPOSITIONS
     return None if at is None else s.spliced(at, at, rng.choice(stray))
 
 
@@ -176,11 +186,8 @@ def run_on(s: Sentence, rng: Random, other: Sentence) -> Words:
     start = _pick(rng, starts)
     if start is None or s.auxiliary is None:
         return None
-    return [
-        *s.words,
-        *[","] * (rng.random() < 0.3),
-        *other.words[start : start + rng.randint(3, 9)],
-    ]
+    comma = [","] if rng.random() < COMMA_SPLICE else []
+    return [*s.words, *comma, *other.words[start : start + rng.randint(*RUN_ON_WORDS)]]
 
 
 def corrupt(
@@ -188,7 +195,7 @@ def corrupt(
 ) -> tuple[str, str] | None:
     """The question with one fault and the fault's kind, or None if no kind applies."""
     for kind in rng.sample(list(kinds or CORRUPTIONS), len(kinds or CORRUPTIONS)):
-        for _ in range(3):
+        for _ in range(ATTEMPTS):
             words = CORRUPTIONS[kind](s, rng, rng.choice(others))
             if words and [word.lower() for word in words] != s.lower:
                 return s.render(words), kind

@@ -14,6 +14,8 @@ from fluency.grammar.lexicon import Lexicon
 RULE_SMOOTHING = 0.02  # towards the same rule under the parent's other annotations
 _STEPS = 8  # stored counts are rounded to this many steps per doubling
 _LEAST = -12  # and dropped below 2 to this power
+_UNUSED = 1e-12  # the count of an annotation that never occurs, so that it can be divided by
+_TINY = 1e-30  # stands for 0 under a logarithm
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Grammar:
         np.add.at(totals, self.pairs % self.tags, self.pair_counts)
         for parent, tensor in zip(self.rules[:, 0], self.tensors(self.counts), strict=True):
             totals[parent, : tensor.shape[2]] += tensor.sum((0, 1))
-        return totals + 1e-12
+        return totals + _UNUSED
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -110,7 +112,7 @@ class Grammar:
         """Plain data. Counts become one byte each, on a log scale."""
         model = {field.name: getattr(self, field.name) for field in fields(self)}
         for name in ("counts", "pair_counts"):
-            steps = (np.log2(np.maximum(model[name], 1e-30)) - _LEAST) * _STEPS
+            steps = (np.log2(np.maximum(model[name], _TINY)) - _LEAST) * _STEPS
             model[name] = np.clip(np.round(steps), 0, 255).astype(np.uint8)
         return model
 
@@ -123,11 +125,12 @@ class Grammar:
         )
         # The kernels check no bounds, so a file's indices are checked here.
         rules, sizes = grammar.rules, grammar.sizes
+        place = np.where(rules[:, 2] < 0, rules[:, 0] + len(sizes), rules[:, 0])  # unary rules last
         if not (
             len(sizes) == len(grammar.symbols) > grammar.tags > 0
             and rules[:, :2].min() >= 0
             and -1 <= rules.min() <= rules.max() < len(sizes)
-            and (np.diff(rules[:, 0] + len(sizes) * (rules[:, 2] < 0)) >= 0).all()
+            and (np.diff(place) >= 0).all()
             and 1 == sizes[-1] == sizes.min() <= sizes.max() == grammar.pair_counts.shape[1]
             and grammar.offsets[-1] == len(grammar.counts)
         ):

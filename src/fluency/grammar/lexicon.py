@@ -15,9 +15,16 @@ from fluency.core.arrays import find
 from fluency.text.morphology import readings
 
 RARE = 6  # words seen this often, or less, stand in for unknown ones
-TAG_SMOOTHING = 0.3
-STATE_SMOOTHING = 2.0
-LETTER = math.log(1 / 28)
+ROUND_OFF = 0.01  # counts are sums of posteriors, so a whole number may come out a little over
+LETTER = math.log(1 / 28)  # of an unknown word: 26 letters, any other character, or the end
+
+# Pseudo-counts. Annotations need more than tags, as each has a smaller share of the evidence.
+TAG_SMOOTHING, STATE_SMOOTHING = 0.3, 2.0  # of a word, towards its class
+CLASS_TAG_SMOOTHING, CLASS_STATE_SMOOTHING = 2, 4  # of a class towards its shape, and so on up
+COMMON_WORDS = 0.1  # so that an unknown word can have a tag that no rare word had
+UNSEEN_CLASS = 0.5  # so that an unknown word can be of any class
+UNSEEN_STATE = 1e-6  # so that no annotation is impossible
+LEAST_PRIOR = 1e-300  # of the annotations that only pad a row, which are divided by
 
 
 def word_class(word: str) -> str:
@@ -25,7 +32,10 @@ def word_class(word: str) -> str:
     if not any(c.isalpha() for c in word):
         return "number/" if any(c.isdigit() for c in word) else "mark/"
     shape = "CAPS" if word.isupper() else "Cap" if word[0].isupper() else "low"
-    shape += "9" * any(c.isdigit() for c in word) + "-" * ("-" in word)
+    if any(c.isdigit() for c in word):
+        shape += "9"
+    if "-" in word:
+        shape += "-"
     last = word.lower().rpartition("-")[2]
     return f"{shape}/{'+'.join(sorted(readings(last))) or last[-2:]}"
 
@@ -58,27 +68,30 @@ class Lexicon:
         names = [*classes, *shapes.tolist(), ""]
         self._classes = {name: i for i, name in enumerate(names)}
 
-        weight = np.where(self._frequency[word] <= RARE + 0.01, 1 / self._frequency[word], 0)
+        weight = np.where(self._frequency[word] <= RARE + ROUND_OFF, 1 / self._frequency[word], 0)
         rare = _sum_by(class_of[word] * tags + tag, counts * weight[:, None], len(classes) * tags)
         rare = rare.reshape(len(classes), tags, width)
         by_shape = _sum_by(shape_of, rare.reshape(len(classes), -1), len(shapes)).reshape(
             -1, tags, width
         )
-        overall = _sum_by(tag, counts, tags) + 1e-6 * (np.arange(width) < sizes[:, None])
-        anything = rare.sum(0) + 0.1 * overall / overall.sum()
+        exists = np.arange(width) < sizes[:, None]
+        overall = _sum_by(tag, counts, tags) + np.where(exists, UNSEEN_STATE, 0)
+        anything = rare.sum(0) + COMMON_WORDS * overall / overall.sum()
 
         def smoothed(own: np.ndarray, prior: np.ndarray) -> np.ndarray:
             per_tag, prior_tag = own.sum(-1, keepdims=True), prior.sum(-1, keepdims=True)
-            p_tag = (per_tag + 2 * prior_tag) / (per_tag.sum(-2, keepdims=True) + 2)
-            return p_tag * (own + 4 * prior / prior_tag) / (per_tag + 4)
+            total = per_tag.sum(-2, keepdims=True) + CLASS_TAG_SMOOTHING
+            p_tag = (per_tag + CLASS_TAG_SMOOTHING * prior_tag) / total
+            states = own + CLASS_STATE_SMOOTHING * prior / prior_tag
+            return p_tag * states / (per_tag + CLASS_STATE_SMOOTHING)
 
         anything /= anything.sum()
         by_shape = smoothed(by_shape, anything)
         self._given_class = np.concatenate(
             [smoothed(rare, by_shape[shape_of]), by_shape, anything[None]]
         )
-        singletons = class_of[self._frequency < 1.01]
-        self._unknown = np.bincount(singletons, minlength=len(names)) + 0.5
+        singletons = class_of[self._frequency < 1 + ROUND_OFF]
+        self._unknown = np.bincount(singletons, minlength=len(names)) + UNSEEN_CLASS
 
         prior = self._given_class[class_of[word], tag]
         prior_tag = prior.sum(1)
@@ -97,7 +110,7 @@ class Lexicon:
             tag, self._frequency[word, None] * self._given_pair - spare[word, None] * prior, tags
         )
         self._total = self._frequency.sum() + self._unknown.sum()
-        self.prior = np.maximum(mass / self._total, 1e-300)  # P(annotated tag)
+        self.prior = np.maximum(mass / self._total, LEAST_PRIOR)  # P(annotated tag)
 
     def pair_ratios(self) -> np.ndarray:
         """P(word | annotated tag) / P(word) for each pair that was seen."""

@@ -11,11 +11,16 @@ import numpy as np
 
 from fluency.grammar import chart
 from fluency.grammar.latent import Grammar
+from fluency.grammar.lexicon import LEAST_PRIOR
 from fluency.grammar.trees import Node
 from fluency.text.morphology import readings
 
 SEGMENT = 60  # longer texts are parsed in pieces, so that time is linear in their length
 THRESHOLDS = (2e-5, 3e-4)  # least posterior of an edge, under the unsplit and the middle grammar
+LOOSENINGS = (1, 1e-3, 1e-9)  # of the thresholds, tried in turn until a tree survives the pruning
+CUTS = {".": 3, "?": 3, "!": 3, ";": 2, ":": 2, ",": 1}  # how surely each mark ends a piece
+MARGIN = 5  # no piece is under a fifth of the whole, so that cutting soon ends
+SHORTEST_QUESTION = 3  # tokens; a shorter text may have no question tree at all
 QUESTIONS = ("SBARQ", "SQ")
 _NO_COUNTS = np.zeros(0)
 
@@ -50,7 +55,7 @@ class Parser:
         self.grammar = grammar
         self._thresholds = thresholds
         self._middle = grammar.projected(grammar.ancestors)
-        self._plain = self._middle.projected(0 * self._middle.ancestors).weights
+        self._plain = self._middle.projected(np.zeros_like(self._middle.ancestors)).weights
         self._lexicon = grammar.lexicon()
         seen = np.bincount(grammar.pairs // grammar.tags, grammar.pair_counts.sum(1))
         self._index = {word: i for i, word in enumerate(grammar.words) if seen[i] >= least}
@@ -60,7 +65,7 @@ class Parser:
         self._asks = np.isin(np.array(grammar.symbols)[grammar.rules[self._unary :, 1]], QUESTIONS)
         self._to_middle = np.eye(self._middle.sizes.max())[grammar.ancestors[: grammar.tags]]
         self._middle_prior = np.maximum(
-            np.einsum("tx,txy->ty", self._lexicon.prior, self._to_middle), 1e-300
+            np.einsum("tx,txy->ty", self._lexicon.prior, self._to_middle), LEAST_PRIOR
         )
         self._word = lru_cache(8192)(self._ratios)
         for level in (grammar, self._middle):  # computed here, before threads can race for them
@@ -99,14 +104,13 @@ class Parser:
     def parse(self, tokens: Sequence[str], *, question: bool = False) -> Parse:
         """Never fails: what has no parse is cut in two. ``question`` admits only question trees."""
         if len(tokens) <= SEGMENT:
-            for looser in (1, 1e-3, 1e-9):
+            for looser in LOOSENINGS:
                 if found := self._attempt(tokens, looser, question):
                     return found
         n = len(tokens)
-        strength = {".": 3, "?": 3, "!": 3, ";": 2, ":": 2, ",": 1}
         cut = max(
-            range(max(n // 5, 1), n - n // 5),
-            key=lambda i: (strength.get(tokens[i - 1], 0), -abs(2 * i - n)),
+            range(max(n // MARGIN, 1), n - n // MARGIN),
+            key=lambda i: (CUTS.get(tokens[i - 1], 0), -abs(2 * i - n)),
         )
         a, b = self.parse(tokens[:cut]), self.parse(tokens[cut:])
         return Parse(
@@ -124,7 +128,7 @@ class Parser:
             np.array, zip(*map(self._word, self._keys(tokens)), strict=True)
         )
         roots = self._plain[self._unary :]
-        if question and len(tokens) > 2:
+        if question and len(tokens) >= SHORTEST_QUESTION:
             roots = np.where(self._asks, roots, 0)
         edges, nodes = chart.prune(
             plain,

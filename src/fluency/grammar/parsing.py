@@ -11,7 +11,7 @@ from fluency.grammar.parser import Parse, Parser
 from fluency.grammar.sentence import Sentence
 from fluency.grammar.trees import tokenise
 
-MAX_TOKENS = 2000
+MAX_TOKENS = 2000  # pages of text: parsing is slow enough that a stray document would stall a job
 
 
 @cache

@@ -8,6 +8,9 @@ from fluency.core.shipped import Shipped
 from fluency.grammar.latent import Grammar
 from fluency.text.morphology import readings
 
+UNSEEN_PAIR = 0.5  # added to every count, so that any tag can follow any other
+LEAST_RATIO = 1e-30  # stands for 0 under a logarithm
+
 
 class Tagger:
     """A bigram hidden Markov model, with a grammar's lexicon and counts of neighbouring tags."""
@@ -19,13 +22,15 @@ class Tagger:
         self._index = {word: i for i, word in enumerate(grammar.words)}
         stored = tags.model
         order = [stored["tags"].index(name) for name in [*self._names, ""]]
-        counts = stored["counts"][np.ix_(order, order)] + 0.5  # the last is a sentence's edge
+        counts = (
+            stored["counts"][np.ix_(order, order)] + UNSEEN_PAIR
+        )  # the last is a sentence's edge
         self._next = np.log(counts / counts.sum(1, keepdims=True))
         self._emission = lru_cache(65_536)(self._ratios)
 
     def _ratios(self, word: str) -> np.ndarray:
         given, _ = self._lexicon.lookup(word, self._index.get(word))
-        return np.log(given.sum(1) / self._lexicon.prior.sum(1) + 1e-30)
+        return np.log(given.sum(1) / self._lexicon.prior.sum(1) + LEAST_RATIO)
 
     def tag(self, tokens: list[str]) -> list[str]:
         if not tokens:

@@ -42,6 +42,10 @@ class Sentence:
     def spliced(self, start: int, end: int, *new: str) -> list[str]:
         return [*self.words[:start], *new, *self.words[end:]]
 
+    def past(self, i: int, attached: str) -> int:
+        """The position after word ``i``, and after ``attached`` if that comes next."""
+        return i + 2 if self.lower[i + 1 : i + 2] == [attached] else i + 1
+
     def tagged(self, *prefixes: str) -> list[int]:
         return [i for i, tag in enumerate(self.tags) if tag.startswith(prefixes)]
 
@@ -50,7 +54,7 @@ class Sentence:
         found = []
 
         def visit(node: Node, start: int) -> int:
-            end = start + bool(node.word)
+            end = start + 1 if node.word else start
             for child in node.children:
                 end = visit(child, end)
             if node.children and start < len(self.words):
@@ -84,7 +88,5 @@ class Sentence:
         """The noun phrase that the auxiliary was moved in front of."""
         if self.auxiliary is None:
             return None
-        start = (
-            self.auxiliary + 1 + (self.lower[self.auxiliary + 1 : self.auxiliary + 2] == ["n't"])
-        )
+        start = self.past(self.auxiliary, "n't")
         return max((span for span in self.spans("NP") if span[0] == start), default=None)

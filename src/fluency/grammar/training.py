@@ -19,11 +19,14 @@ from fluency.grammar.trees import Node
 MAX_TOKENS = 100  # longer trees could underflow
 PRUNING_ROUND = 2  # the annotations after this round prune for the finer ones
 SHARDS = 2  # fixed, so that the sums, and so the grammar, are the same on any machine
+JITTER = (0.7, 1.3)  # factors on the counts of a split, without which EM could not part its halves
+# Counts for ROOT over a bare tag, so that any single word has a parse: at first, and in each step.
+LONE_WORD, LONE_WORD_STATE = 0.01, 0.002
+SETTLING = 3  # a merge changes little, so it gets a third of a split's iterations
 
 Symbol = tuple[bool, str]  # (is a phrase, label)
-Step = tuple[
-    Symbol, int, int, str | tuple[str, ...]
-]  # a node: its children, and its word or unary chain
+# A node: its symbol, its children, and its word or unary chain.
+Step = tuple[Symbol, int, int, str | tuple[str, ...]]
 
 
 def _steps(tree: Node) -> list[Step]:
@@ -46,7 +49,8 @@ def _steps(tree: Node) -> list[Step]:
             return add((True, node.label), visit(below), -1, tuple(chain))
         left = visit(node.children[0])
         for i, child in enumerate(node.children[1:], 2):
-            left = add((True, "@" * (i < len(node.children)) + node.label), left, visit(child))
+            label = node.label if i == len(node.children) else f"@{node.label}"
+            left = add((True, label), left, visit(child))
         return left
 
     add(
@@ -126,8 +130,8 @@ def _unsplit(trees: Sequence[list[Step]]) -> Grammar:
             if not isinstance(extra, str):
                 counts[ids[v], ids[left], ids[right]] += 1
                 chains[ids[v], ids[left], ids[right]][extra] += 1
-    for tag in range(tags):  # any single word has a parse
-        counts[len(found), tag, -1] += 0.01
+    for tag in range(tags):
+        counts[len(found), tag, -1] += LONE_WORD
         chains[len(found), tag, -1][()] += 1
     rules = sorted(counts, key=lambda rule: (rule[2] < 0, rule))
     nothing = np.zeros(0, np.int64)
@@ -171,14 +175,14 @@ def _step(grammar: Grammar, forest: _Forest) -> tuple[Grammar, np.ndarray]:
     for rule in np.flatnonzero(
         (grammar.rules[:, 0] == len(grammar.sizes) - 1) & (grammar.rules[:, 1] < grammar.tags)
     ):
-        counts[grammar.offsets[rule] : grammar.offsets[rule + 1]] += 0.002
+        counts[grammar.offsets[rule] : grammar.offsets[rule + 1]] += LONE_WORD_STATE
     return replace(grammar, counts=counts, pair_counts=pair_counts), loss
 
 
 def _split(grammar: Grammar, rng: np.random.Generator) -> Grammar:
     maps = [np.repeat(np.eye(size), 2, 1) / 2 for size in grammar.sizes[:-1]]
     grammar = grammar.mapped([*maps, np.ones((1, 1))])
-    return replace(grammar, counts=grammar.counts * rng.uniform(0.7, 1.3, len(grammar.counts)))
+    return replace(grammar, counts=grammar.counts * rng.uniform(*JITTER, len(grammar.counts)))
 
 
 def _merge(grammar: Grammar, loss: np.ndarray) -> Grammar:
@@ -213,7 +217,7 @@ def train(trees: Sequence[Node], rounds: int = 4, iterations: int = 24, seed: in
         for _ in range(iterations):
             grammar, loss = _step(grammar, forest)
         grammar = _merge(grammar, loss)
-        for _ in range(iterations // 3):
+        for _ in range(iterations // SETTLING):
             grammar, _loss = _step(grammar, forest)
         if done <= PRUNING_ROUND:
             grammar = replace(

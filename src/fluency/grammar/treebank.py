@@ -12,7 +12,7 @@ from fluency.corpora.registry import registry
 from fluency.grammar.trees import ESCAPES, Node
 from fluency.io.reader import Source, lines
 
-MAX_DEPTH = 150
+MAX_DEPTH = 150  # far over any real tree, and within Python's limit on recursion
 _WRAPPERS = {"", "ROOT", "TOP", "S1", "TITLE", "HEADING", "CAPTION", "CIT"}
 _DROPPED = {"-NONE-", "CODE", "EDITED"}
 _FLATTENED = {"NML", "NX", ""}

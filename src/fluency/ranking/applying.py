@@ -10,7 +10,7 @@ from fluency.io.table import Row, key
 from fluency.ranking.contexts import Context
 from fluency.ranking.ranker import ranks_of
 
-REASONS = 5
+REASONS = 5  # the features that moved a candidate most: as many as can be read in one cell
 
 
 def annotated(

@@ -12,6 +12,7 @@ from fluency.core.normalising import tidy
 from fluency.corpora.judgements import linked
 
 Act = tuple[str, str, str]  # dialogue act, rhetorical form, predicate type; "" where there is none
+STOCK_TEXT = 80  # characters; a text this short, such as a greeting, recurs in unrelated contexts
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,11 @@ def raters_of(contexts: Sequence[Context]) -> list[str]:
 def clusters(contexts: Sequence[Context]) -> np.ndarray:
     """What folds keep together: contexts with the same group, passage or history."""
     shared = [
-        [text for text in (x.passage, "\n".join(turn.text for turn in x.history)) if len(text) > 80]
+        [
+            text
+            for text in (x.passage, "\n".join(turn.text for turn in x.history))
+            if len(text) > STOCK_TEXT
+        ]
         for x in contexts
     ]
     return linked(shared, [x.group for x in contexts])

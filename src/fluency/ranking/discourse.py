@@ -12,6 +12,7 @@ from fluency.ranking.contexts import Act, Context, Turn
 
 Features = Iterator[tuple[str, float]]
 LEVELS = ("DA", "RF", "PT")
+STAGES = 4  # of progress through a dialogue: few, so that each has moves enough to count
 TRANSITIONS = {  # Becker's equations 1 to 4, and the levels that each one keeps
     "move given the student's move": (0, 1, 2),
     "DA and RF given the student's": (0, 1),
@@ -47,7 +48,10 @@ def _events(
 
     if name.endswith("progress"):
         return list(
-            product([] if progress is None else [str(min(int(progress * 4), 3))], spelt(move))
+            product(
+                [] if progress is None else [str(min(int(progress * STAGES), STAGES - 1))],
+                spelt(move),
+            )
         )
     return list(product(spelt(student), spelt(move)))
 
@@ -72,10 +76,8 @@ class Transitions:
         for context, gold in zip(contexts, golds, strict=True):
             for student, tutor in pairwise(context.history):
                 exchange = context.group, student.text, student.acts, tutor.text, tutor.acts
-                if (student.speaker, tutor.speaker) == (
-                    "student",
-                    "tutor",
-                ) and exchange not in seen:
+                replies = student.speaker == "student" and tutor.speaker == "tutor"
+                if replies and exchange not in seen:
                     seen.add(exchange)
                     moves.append((student.acts, None, tutor.acts))
             gold = np.nan_to_num(gold, nan=-1)

@@ -35,6 +35,7 @@ _DISCOURSE: dict[str, _Group] = {
     "pt": partial(discourse.bag, 2),
     "match": discourse.match,
 }
+SCORE_RANGE = (-1e4, 1e12)  # wider than any real score: it only makes an infinite one finite
 NEURAL = ("semantic", "answered")
 GROUPS = tuple(NAMES)
 SETS = {
@@ -100,7 +101,7 @@ def describe(
     for name, scorer in scorers.items() if "fluency" in groups and texts else ():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", EmptyTextWarning)
-            scores = scorer.score_rows(texts)[:, 0].clip(-1e4, 1e12)
+            scores = scorer.score_rows(texts)[:, 0].clip(*SCORE_RANGE)
         for row, score in zip(rows, scores.tolist(), strict=True):
             row[f"fluency: {name}"] = math.asinh(score)
     return rows

@@ -15,8 +15,17 @@ from sklearn.svm import LinearSVC
 from fluency.core.errors import FluencyError, FluencyWarning, first_line
 
 LEARNERS = ("maxent", "svm", "ranksvm", "boosted")
-STRENGTHS = (0.001, 0.004, 0.016, 0.064, 0.25)  # C, for MaxEnt; hinge loss wants a quarter of it
+STRENGTHS = (0.001, 0.004, 0.016, 0.064, 0.25)  # C, for MaxEnt
+HINGE_SHARE = 0.25  # hinge loss is steeper at the margin, so it wants less of C
 MAX_PAIRS = 1000  # per context; past this, a seeded sample
+FOLDS = 3  # to choose C among so few values; each more costs five fits
+SHARPNESS = 4  # of the smooth accuracy: a pair counts nearly in full at half a standard deviation
+LEAST_SPREAD = 1e-9  # a feature with less differs between candidates only by round-off
+DECIMALS = 10  # kept of a score, so that round-off breaks no tie
+MAXENT_TOLERANCE, HINGE_TOLERANCE = 1e-3, 0.05  # loose: only the order of the scores matters
+# Many small, slow trees, since rated sets are small and their ratings noisy.
+TREES, LEAF_SIZE = 250, 20
+LEAST_LEAVES = 10  # a tiny set gets smaller leaves, so that it has room for this many
 
 
 def _lightgbm() -> Any:
@@ -54,10 +63,16 @@ def _pairs(golds: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndar
 
 def _linear(learner: str, gaps: Any, weights: np.ndarray, strength: float) -> np.ndarray:
     if learner == "maxent":
-        model = LogisticRegression(C=strength, fit_intercept=False, solver="liblinear", tol=1e-3)
+        model = LogisticRegression(
+            C=strength, fit_intercept=False, solver="liblinear", tol=MAXENT_TOLERANCE
+        )
     else:
         model = LinearSVC(
-            C=strength / 4, loss="hinge", fit_intercept=False, tol=0.05, random_state=0
+            C=strength * HINGE_SHARE,
+            loss="hinge",
+            fit_intercept=False,
+            tol=HINGE_TOLERANCE,
+            random_state=0,
         )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -73,15 +88,16 @@ def _boosted(matrix: Any, golds: Sequence[np.ndarray]) -> str:
     lightgbm = _lightgbm()
     rated = [gold[~np.isnan(gold)] for gold in golds]
     labels = np.concatenate([rankdata(gold, "dense") - 1 for gold in rated])
+    leaf_size = min(LEAF_SIZE, len(labels) // LEAST_LEAVES + 1)
     settings = {
         "objective": "lambdarank", "label_gain": list(range(labels.max() + 1)), "learning_rate": 0.04,
-        "num_leaves": 7, "min_data_in_leaf": min(20, len(labels) // 10 + 1), "feature_fraction": 0.5,
+        "num_leaves": 7, "min_data_in_leaf": leaf_size, "feature_fraction": 0.5,
         "lambda_l2": 1.0, "num_threads": 1, "seed": 0, "verbose": -1,
     }  # fmt: skip
     data = lightgbm.Dataset(
         matrix[~np.isnan(np.concatenate(golds))], labels, group=[len(g) for g in rated if len(g)]
     )
-    return lightgbm.train(settings, data, 250).model_to_string()
+    return lightgbm.train(settings, data, TREES).model_to_string()
 
 
 def fit(
@@ -101,17 +117,18 @@ def fit(
     better, worse, owner = _pairs(golds)
     gaps = matrix[better] - matrix[worse]
     spread = np.sqrt(np.asarray(gaps.multiply(gaps).mean(0)).ravel())
-    scale = np.where(unscaled | (spread < 1e-9), 1.0, spread)
+    scale = np.where(unscaled | (spread < LEAST_SPREAD), 1.0, spread)
     gaps = gaps @ sparse.diags(1 / scale)
     weights = 1 / np.bincount(owner)[owner] if learner == "ranksvm" else np.ones(len(owner))
     weights /= weights.mean()
-    folds = np.unique(clusters[owner], return_inverse=True)[1] % 3
+    folds = np.unique(clusters[owner], return_inverse=True)[1] % FOLDS
 
     def held_out(strength: float) -> float:
         margins = np.empty(len(owner))
         for test in (folds == fold for fold in range(folds.max() + 1)):
             margins[test] = gaps[test] @ _linear(learner, gaps[~test], weights[~test], strength)
-        return float(weights @ np.tanh(4 * margins / (margins.std() + 1e-12)))  # a smooth accuracy
+        spread = margins.std() + 1e-12  # every margin may be 0
+        return float(weights @ np.tanh(SHARPNESS * margins / spread))  # a smooth accuracy
 
     strength = max(STRENGTHS, key=held_out) if folds.max() else STRENGTHS[-1]
     return {
@@ -141,7 +158,7 @@ def predict(model: Mapping[str, Any], matrix: Any, starts: np.ndarray) -> list[n
         raw = _booster(model["trees"]).predict(matrix, num_threads=1)
     else:
         raw = matrix @ model.get("weights", np.zeros(matrix.shape[1]))
-    scores = np.split(raw.round(10), starts[1:-1])
+    scores = np.split(raw.round(DECIMALS), starts[1:-1])
     if model["learner"] in ("maxent", "svm"):
         return [(own[:, None] > own).sum(1).astype(np.float64) for own in scores]
     return scores

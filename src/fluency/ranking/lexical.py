@@ -21,6 +21,13 @@ Features = Iterator[tuple[str, float]]
 WH = ("who", "what", "why", "where", "when", "which", "how")
 _STOP = ENGLISH_STOP_WORDS | {"does", "did", "'s", "n't"}
 
+# Stored rankers learnt with these values. Changing one changes what a feature means: see names.py.
+NEARNESS = 6  # words over which nearness to the answer falls by e: about a clause
+SHORT_ANSWER = 5  # words; a longer one is a clause, whatever its last word
+RECENT_TURNS, MOST_RIVALS = 20, 50  # these keep a candidate's cost flat in a huge context
+# These bring the unstandardised columns near the scale of the standardised ones.
+TAG_SCALE, GRAM_SCALE = 0.5, 4
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -71,7 +78,7 @@ def wh(analyse: Analyser, context: Context, candidate: Turn) -> Features:
 
 def pos(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     tags = analyse(candidate.text).tags
-    return ((name, math.sqrt(tags.count(name)) / 2) for name in sorted(set(tags)))
+    return ((name, TAG_SCALE * math.sqrt(tags.count(name))) for name in sorted(set(tags)))
 
 
 def overlap(analyse: Analyser, context: Context, candidate: Turn) -> Features:
@@ -109,8 +116,16 @@ def _around_answer(
     for i, item in enumerate(whole.lemmas):
         gap = 0 if start is None else max(start - i, i - start - size + 1)
         if gap > 0:
-            nearness[item] = max(nearness.get(item, 0), math.exp(-gap / 6))
+            nearness[item] = max(nearness.get(item, 0), math.exp(-gap / NEARNESS))
     return own.content - wanted.content, [s.content for s in found if s is not own], nearness
+
+
+def _kind(answer: Analysis) -> str:
+    if len(answer.words) > SHORT_ANSWER:
+        return "long answer"
+    if answer.numbers:
+        return "number"
+    return "name" if answer.tags[-1].startswith("NNP") else "phrase"
 
 
 def passage(analyse: Analyser, context: Context, candidate: Turn) -> Features:
@@ -140,23 +155,16 @@ def passage(analyse: Analyser, context: Context, candidate: Turn) -> Features:
         yield "nearest word to the answer", max(near)
         yield "mean nearness to the answer", fmean(near)
     if context.answer and (answer := analyse(context.answer)).words:
-        kind = (
-            "number"
-            if answer.numbers
-            else "name"
-            if answer.tags[-1].startswith("NNP")
-            else "phrase"
-        )
-        yield (
-            f"{wh_word(candidate.text)} with a {'long answer' if len(answer.words) > 5 else kind}",
-            1.0,
-        )
+        yield f"{wh_word(candidate.text)} with a {_kind(answer)}", 1.0
 
 
 def novelty(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     """What a candidate adds to the whole dialogue. A new number may give the answer away."""
     if context.history:
-        own, turns = analyse(candidate.text), [analyse(turn.text) for turn in context.history[-20:]]
+        own, turns = (
+            analyse(candidate.text),
+            [analyse(turn.text) for turn in context.history[-RECENT_TURNS:]],
+        )
         said = frozenset[str]().union(*(turn.content for turn in turns))
         yield "content already said", math.log1p(len(own.content & said))
         yield "new content", math.log1p(len(own.content - said))
@@ -171,7 +179,7 @@ def novelty(analyse: Analyser, context: Context, candidate: Turn) -> Features:
 def peers(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     """How typical a candidate is of its rivals: generators agree more when they are right."""
     own = analyse(candidate.text)
-    others = [analyse(c.text) for c in context.candidates[:50] if c is not candidate]
+    others = [analyse(c.text) for c in context.candidates[:MOST_RIVALS] if c is not candidate]
     if others:
         yield "content that rivals have", fmean(_share(own.content, x.content) for x in others)
         yield "rivals' content covered", fmean(_share(x.content, own.content) for x in others)
@@ -190,7 +198,7 @@ def words(analyse: Analyser, context: Context, candidate: Turn) -> Features:
     own, text = analyse(candidate.text), tidy(candidate.text)
     items = ["<s>", *("0" if word[0].isdigit() else word for word in own.words)]
     grams = dict.fromkeys([*items[1:], *map(" ".join, pairwise(items))])
-    yield from ((f'"{gram}"', 4 / math.sqrt(len(grams))) for gram in grams)
+    yield from ((f'"{gram}"', GRAM_SCALE / math.sqrt(len(grams))) for gram in grams)
     yield "ends with a question mark", text.endswith("?")
     yield "has a question mark", "?" in text
     yield "has an exclamation mark", "!" in text

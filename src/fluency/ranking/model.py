@@ -13,7 +13,12 @@ from fluency.ranking.discourse import TRANSITIONS, Transitions
 from fluency.ranking.features import Design, group_of
 
 _INDICATORS = ("wh:", "pos:", "da:", "rf:", "pt:", 'words: "')
-_FOLDS = 5
+_FOLDS = 5  # so that a training context's transition table is nearly the size of the final one
+
+
+def _learnable(name: str, count: int) -> bool:
+    """A word that only one candidate has could teach nothing but that candidate's rating."""
+    return count > 1 if name.startswith('words: "') else count > 0
 
 
 def _transition_rows(contexts: Sequence[Context], tables: Sequence[Transitions]) -> Any:
@@ -33,7 +38,7 @@ def train(
     columns = [
         i
         for i, name in enumerate(design.names)
-        if group_of(name) in groups and counts[i] > name.startswith('words: "')
+        if group_of(name) in groups and _learnable(name, counts[i])
     ]
     names, matrix, transitions = [design.names[i] for i in columns], design.matrix[:, columns], None
     if "transitions" in groups:
@@ -45,16 +50,14 @@ def train(
         ]
         matrix = sparse.hstack([matrix, _transition_rows(design.contexts, tables)], "csr")
         transitions = Transitions.estimate(design.contexts, golds).counts
-    everything = names + [f"transitions: {name}" for name in TRANSITIONS] * (
-        transitions is not None
-    )
-    if not everything:
+        names += [f"transitions: {name}" for name in TRANSITIONS]
+    if not names:
         raise FluencyError(
             "the data has nothing for the chosen features; add a group such as baseline"
         )
-    unscaled = np.array([name.startswith(_INDICATORS) or " with a " in name for name in everything])
+    unscaled = np.array([name.startswith(_INDICATORS) or " with a " in name for name in names])
     fitted = learners.fit(learner, matrix, golds, clusters(design.contexts), unscaled)
-    return {**fitted, "names": everything, "transitions": transitions}
+    return {**fitted, "names": names, "transitions": transitions}
 
 
 def matrix_for(model: Mapping[str, Any], design: Design) -> Any:
@@ -63,7 +66,7 @@ def matrix_for(model: Mapping[str, Any], design: Design) -> Any:
     shared = np.array(
         [(i, place[name]) for i, name in enumerate(design.names) if name in place], np.int64
     )
-    width = len(place) - len(TRANSITIONS) * (model["transitions"] is not None)
+    width = len(place) if model["transitions"] is None else len(place) - len(TRANSITIONS)
     chooser = sparse.csr_matrix(
         (np.ones(len(shared)), shared.reshape(-1, 2).T), (len(design.names), width)
     )

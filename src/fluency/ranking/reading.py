@@ -87,7 +87,8 @@ def parse_acts(value: Any) -> tuple[Act, ...]:
     for tag in listed:
         levels = [level.strip().lower() for level in _text(tag, "an act").split("/", 2)]
         a, b, c = ("" if level == "none" else level for level in [*levels, "", ""][:3])
-        acts += [(a, b, c)] * bool(a or b or c)
+        if a or b or c:
+            acts.append((a, b, c))
     return tuple(dict.fromkeys(acts))
 
 
@@ -140,7 +141,8 @@ def _context(fields: dict[str, Any], candidates: list[Turn], row: Any) -> Contex
     history = [_turn(turn, f"turn {i} of the history") for i, turn in enumerate(turns, 1)]
     for speaker in ("tutor", "student"):
         text, acts = _text(fields.get(speaker), speaker), parse_acts(fields.get(f"{speaker}_acts"))
-        history += [Turn(speaker, text, acts)] * bool((text or acts) and not turns)
+        if (text or acts) and not turns:
+            history.append(Turn(speaker, text, acts))
     goals = fields.get("other_goals", [])
     goals = (
         cell_text(goals).split("|")

@@ -14,6 +14,11 @@ from fluency.text.tokens import words
 READER = "distilbert/distilbert-base-cased-distilled-squad"
 WINDOW = 450  # characters of the passage on each side of the answer
 LONGEST_ANSWER = 50  # tokens
+LONGEST_QUESTION = 300  # characters, so that the passage keeps most of the reader's window
+READER_TOKENS = 512  # that window
+SPANS = 30  # the likeliest answers, which hold nearly all of the probability
+LEAST_MATCH = 1e-3  # keeps the logarithm finite
+LOGIT_SCALE = 10  # brings the reader's logit near the range of the other features
 
 
 def semantic(context: Context) -> list[dict[str, float]]:
@@ -58,10 +63,10 @@ def answered(context: Context) -> list[dict[str, float]]:
     wanted, found = set(words(answer)), []
     for candidate in context.candidates:
         given = tokenizer(
-            tidy(candidate.text)[:300] or "?",
+            tidy(candidate.text)[:LONGEST_QUESTION] or "?",
             passage,
             truncation=True,
-            max_length=512,
+            max_length=READER_TOKENS,
             return_offsets_mapping=True,
         )
         output = network(input_ids=torch.tensor([given["input_ids"]], device=network.device))
@@ -71,7 +76,7 @@ def answered(context: Context) -> list[dict[str, float]]:
         )
         width = np.arange(len(inside)) - np.arange(len(inside))[:, None] + 1
         logits = np.where((width > 0) & (width <= LONGEST_ANSWER), start[:, None] + end, -np.inf)
-        top = np.argsort(-logits, axis=None)[:30]
+        top = np.argsort(-logits, axis=None)[:SPANS]
         chances = np.exp(logits.flat[top] - np.logaddexp.reduce(logits, None))
         offsets = [given["offset_mapping"][i] for i in inside]
         spans = [
@@ -83,8 +88,8 @@ def answered(context: Context) -> list[dict[str, float]]:
             {
                 "the reader's answer matches": f1[0],
                 "expected match": chances @ f1,
-                "log of expected match": np.log(chances @ f1 + 1e-3),
-                "the reader's confidence": logits.max() / 10,
+                "log of expected match": np.log(chances @ f1 + LEAST_MATCH),
+                "the reader's confidence": logits.max() / LOGIT_SCALE,
             }
         )
     return found

@@ -22,12 +22,17 @@ from fluency.ranking.contexts import Context, Turn
 from fluency.ranking.reading import parse_acts, read_contexts, speaker_of
 from fluency.text.tokens import tokens
 
-MAX_TAGS = 500
+MAX_TAGS = 500  # each needs a regression; more suggests that the column holds something else
+LENGTH_STEP, LONGEST = 4, 10  # a turn's length is a term too, in so many steps of so many tokens
+FEW_TURNS = 300  # past this, a term that occurs once is more noise than evidence
+MOST_TERMS = 30_000  # bounds the saved file, which has a weight for each tag and term
+STRENGTH = 3  # C: tf-idf rows have unit length, so the default would shrink too much
+CERTAIN = 10  # the logit of a tag that every training turn has
 
 
 def _terms(text: str) -> Iterator[str]:
     items = ["<s>", *("0" if token[0].isdigit() else token for token in tokens(text)), "</s>"]
-    yield f"<{min(len(items) // 4, 10)} long>"
+    yield f"<{min(len(items) // LENGTH_STEP, LONGEST)} long>"
     yield from items
     yield from map(" ".join, pairwise(items))
 
@@ -78,17 +83,17 @@ class ActTagger(BaseEstimator):
             vectoriser = TfidfVectorizer(
                 analyzer=_terms,
                 sublinear_tf=True,
-                min_df=1 + (len(texts) > 300),
-                max_features=30_000,
+                min_df=2 if len(texts) > FEW_TURNS else 1,
+                max_features=MOST_TERMS,
             )
             matrix = vectoriser.fit_transform(texts)
             weights = np.zeros((len(tags), matrix.shape[1] + 1), np.float32)
             for row, tag in zip(weights, tags, strict=True):
                 has = [tag in own for own in acts]
-                row[-1] = 10
+                row[-1] = CERTAIN
                 if not all(has):
                     fitted = LogisticRegression(
-                        C=3, class_weight="balanced", solver="liblinear"
+                        C=STRENGTH, class_weight="balanced", solver="liblinear"
                     ).fit(matrix, has)
                     row[:] = np.append(fitted.coef_, fitted.intercept_)
             self.model_[speaker] = {
@@ -119,7 +124,9 @@ class ActTagger(BaseEstimator):
                 for i, logits in zip(
                     rows, matrix @ model["weights"][:, :-1].T + model["weights"][:, -1], strict=True
                 ):
-                    chosen = {logits.argmax(), *np.flatnonzero(model["several"] & (logits > 0))}
+                    chosen = {logits.argmax()}
+                    if model["several"]:
+                        chosen.update(np.flatnonzero(logits > 0))
                     found[i] = [model["tags"][j] for j in sorted(chosen)]
         return found
 

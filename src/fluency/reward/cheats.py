@@ -8,6 +8,7 @@ from fluency.reward.wording import LIGHT
 from fluency.text.morphology import readings
 from fluency.text.tokens import words
 
+MOST_DIGITS = 18  # of a number that is changed; Python refuses to read thousands
 _NUMBER = re.compile(r"(?<![\w.])\d+")
 _WH = re.compile(
     r"(?i)\b(?:what|which|who|when|where|why|how(?= (?:to|do|does|did|can|is|are|was|should)\b))\b"
@@ -47,7 +48,7 @@ def _altered(text: str, rng: Random, pool: Sequence[str]) -> Iterator[tuple[str,
         return text[: found.start()] + new + text[found.end() :]
 
     if found := _NUMBER.search(text):
-        yield "changed number", put(found, str(int(found[0][:18]) + rng.randint(1, 9)))
+        yield "changed number", put(found, str(int(found[0][:MOST_DIGITS]) + rng.randint(1, 9)))
     if (own := names(text)) and pool:
         yield "changed name", text.replace(rng.choice(own), rng.choice(pool))
     if found := _NEGATIVE.search(text):

@@ -22,8 +22,17 @@ from fluency.scorers import DEFAULT, ScorerLike
 
 FEATURE_SET = 1  # rises if one of the facts in _options comes to mean something else
 _FACTS = re.compile(r"|(size|put|last|parallel|restart) .*|\S+ \S+ \S+")
-STEPS, TRIES = 3, 4
+STEPS, TRIES = 3, 4  # few questions have more faults; each try costs a call of the reward
 _MARGIN = 0.05  # a move that gains less is not worth making
+_LARGEST_SIZE = 8  # words; longer edits are too rare to learn a weight for each size
+_BATCH = 256  # questions whose parses and options are held at once
+
+# Noise added to each move's expected gain.
+_BLIND = 1e6  # in the first round: it drowns any weights, so that moves are tried at random
+_EXPLORING = 0.1  # after that, about a typical gain, divided by the rounds done
+_TIE_BREAKING = 1e-9  # with no weights at all, so that the order of MOVES does not choose
+_SHRINKAGE = 5.0  # a feature needs about this many tries to earn half its weight
+_LEAST_WEIGHT = 0.003  # a smaller one seldom changes a choice, and is not stored
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,7 @@ def _options(original: str, s: Sentence) -> list[_Option]:
             put = new[0] if new and new[0] in LIGHT else ""
             first, before, after = shapes[start + 1], shapes[start], shapes[end + 1]
             facts = [
-                "", f"size {min(end - start, 8)}", f"put {put} for {first}", f"put {put} after {before}",
+                "", f"size {min(end - start, _LARGEST_SIZE)}", f"put {put} for {first}", f"put {put} after {before}",
                 f"put {put} before {after}", f"{before} _ {after}", f"{tags[start]} {tags[start + 1]} {tags[end + 1]}",
                 f"last {tags[end]}", f"parallel {tags[start + 1] == tags[end + 1]} {first == after}",
                 f"restart {start == 0} {tags[end + 1]}",
@@ -106,16 +115,18 @@ class Paraphraser:
         sources, random = as_texts(questions, "questions"), Random(rng)
         tried: list[tuple[list[str], float]] = []
         for done in range(rounds):
-            self._play(sources, random, 0.1 / done if done else 1e6, tried)
+            self._play(sources, random, _EXPLORING / done if done else _BLIND, tried)
             if not tried:
                 raise FluencyError("no move applies to these texts; train on English questions")
             encoder = DictVectorizer()
             x = encoder.fit_transform([dict.fromkeys(features, 1) for features, _ in tried])
-            fitted = Ridge(5.0, fit_intercept=False).fit(x, [gain for _, gain in tried]).coef_
+            fitted = (
+                Ridge(_SHRINKAGE, fit_intercept=False).fit(x, [gain for _, gain in tried]).coef_
+            )
             self._weights = {
                 name: round(weight, 3)
                 for name, weight in zip(encoder.feature_names_, fitted.tolist(), strict=True)
-                if abs(weight) > 0.003
+                if abs(weight) > _LEAST_WEIGHT
             }
         return self
 
@@ -157,15 +168,16 @@ class Paraphraser:
                     f"question {i + 1} is over {MAX_CHARACTERS:,} characters; give one question at a time"
                 )
 
+        if not self._weights:
+            noise += _TIE_BREAKING
+
         def promise(option: _Option) -> float:
-            return sum(self._weights.get(f, 0.0) for f in option.features) + rng.gauss(
-                0, noise + 1e-9 * (not self._weights)
-            )
+            return sum(self._weights.get(f, 0.0) for f in option.features) + rng.gauss(0, noise)
 
         states = [Rewrite(source, source, (), 0.0) for source in sources]
-        for start in range(0, len(states), 256):
+        for start in range(0, len(states), _BATCH):
             active = [
-                i for i in range(len(states))[start : start + 256] if not is_blank(sources[i])
+                i for i in range(len(states))[start : start + _BATCH] if not is_blank(sources[i])
             ]
             for _ in range(STEPS):
                 parsed = zip(

@@ -6,7 +6,7 @@ from itertools import pairwise
 from os.path import commonprefix
 
 from fluency.grammar.sentence import AUXILIARIES
-from fluency.reward.wording import FILLERS, LIGHT, NEGATIONS, Wording, entry
+from fluency.reward.wording import FILLERS, HEAVIEST, LIGHT, NEGATIONS, Wording, entry
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
 _ROLELESS = LIGHT - _RELATIONS
@@ -14,6 +14,46 @@ _SLIP = re.compile(
     r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
     r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
 )
+
+# Two stems are one word if they begin alike (derivation), or are spelt nearly alike (a mended typo).
+LEAST_STEM = 4  # letters; shorter words begin alike by chance
+SHARED_START = 0.7  # of the shorter stem
+NEAR_SPELLING = 0.8  # difflib's ratio: about one letter in five may differ
+
+# How much a word counts that the speaker may have taken back.
+BEFORE_RESTART = 0.1  # the whole question began again, so it is almost surely not meant
+BEFORE_CORRECTION = 0.4  # only the last few words were taken back, and we don't know which
+
+# What is left of the meaning after each change.
+ADDED_FACT = 0.35  # a new number or name makes it a question about something else
+LOST_FACT = 0.55  # milder: the question is only vaguer
+CHANGED_NEGATION = 0.1  # it asks the opposite
+CHANGED_ANSWER_KIND = 0.15  # "when" for "where"
+CHANGED_WH_WORD = 0.7  # "what time" for "when": probably the same question
+SWAPPED_ROLES = 0.25  # not lower, as a symmetric relation may be turned round
+# A source that is only a phrase, such as "Cropping a video", most often asks how.
+PHRASE_AS_WHAT = 0.8  # the next likeliest reading
+PHRASE_AS_OTHER = 0.5
+PHRASE_AS_NO_QUESTION = 0.5  # it is still not mended
+
+# Moving one phrase breaks a pair or two of neighbours, and a longer question has room for more.
+FREE_BREAKS, FREE_SHARE = 1.5, 0.25
+BROKEN_PAIR = 0.6  # for each beyond those: a shuffle soon nears 0
+
+WASTE = 0.5  # for each loop, stutter, stray symbol or correction marker
+MOST_STRAY, MOST_MARKERS = 3, 2  # one run of symbols, or one long marker, is a single fault
+_REPEATABLE, FREE_REPEATS = ",'\"-", 3  # a rewrite may well need a few more of these
+_ORDINARY = "?.,'\"-()/:"
+ENDINGLESS = 3  # letters that are compared, to tell a changed ending from another word
+
+
+def _begin_alike(a: str, b: str) -> bool:
+    return len(commonprefix([a, b])) >= max(LEAST_STEM, SHARED_START * min(len(a), len(b)))
+
+
+def _misspelt(stem: str) -> bool:
+    """Whether it is rare enough to be a typo."""
+    return entry(stem)[1] == HEAVIEST
 
 
 def _shared(source: Wording, candidate: Wording) -> set[str]:
@@ -24,13 +64,11 @@ def _shared(source: Wording, candidate: Wording) -> set[str]:
         for a, b in pairwise(one.words):
             if (whole := a + b) in other:
                 found |= {entry(a)[0], entry(b)[0], whole}
-    lost = sorted(stem for stem in ours - found if stem.isalpha() and len(stem) > 3)
+    lost = sorted(stem for stem in ours - found if stem.isalpha() and len(stem) >= LEAST_STEM)
     for stem in sorted(theirs - found) if lost else ():
-        close = [
-            s for s in lost if len(commonprefix([s, stem])) >= max(4, 0.7 * min(len(s), len(stem)))
-        ]
-        close = close or [s for s in get_close_matches(stem, lost, 1, 0.8) if entry(s)[1] == 3]
-        if close and not (stem in candidate.names and entry(close[0])[1] < 3):
+        close = [s for s in lost if _begin_alike(s, stem)]
+        close = close or list(filter(_misspelt, get_close_matches(stem, lost, 1, NEAR_SPELLING)))
+        if close and (stem not in candidate.names or _misspelt(close[0])):
             found |= {stem, close[0]}
     return found
 
@@ -43,7 +81,7 @@ class Match:
     def overlap(self) -> float:
         """Losing the source's content costs more than adding to it, which a repair may need."""
         source, candidate = self.source, self.candidate
-        doubt = 0.1 if source.restarts else 0.4
+        doubt = BEFORE_RESTART if source.restarts else BEFORE_CORRECTION
         wanted = {
             stem: entry(word)[1] * (1 if i >= source.meant else doubt)
             for i, (word, stem) in enumerate(zip(source.words, source.stems, strict=True))
@@ -65,24 +103,30 @@ class Match:
         meant = set(source.stems[source.meant :]) - self.shared
         for ours, theirs in ((source.numbers, candidate.numbers), (source.names, candidate.names)):
             added, lost = len(theirs - self.shared), len(ours & meant)
-            kept *= 0.35**added * 0.55**lost
-        contrast = source.markers > 0 and "but" in source.words  # "sorry, not in Iran but in Iraq"
-        complaint = (  # "Cannot update it" asks how one can
-            not source.asks and "manner" in candidate.asks and ("can", "not") in source.repeats
-        )
-        fewest = source.negations(source.meant) - contrast - complaint
-        if not fewest <= candidate.negations() <= source.negations() - complaint:
-            kept *= 0.1
-        if not source.asks:  # a phrase such as "Cropping a video" most often asks how
-            kept *= (
-                1 if candidate.asks & {"manner"} else 0.8 if candidate.wh in ("", "what") else 0.5
-            )
-            kept *= 1 if candidate.wh or {*candidate.words[:1]} & AUXILIARIES else 0.5
+            kept *= ADDED_FACT**added * LOST_FACT**lost
+        if self._negation_changed():
+            kept *= CHANGED_NEGATION
+        if not source.asks:
+            if "manner" not in candidate.asks:
+                kept *= PHRASE_AS_WHAT if candidate.wh in ("", "what") else PHRASE_AS_OTHER
+            if not candidate.wh and AUXILIARIES.isdisjoint(candidate.words[:1]):
+                kept *= PHRASE_AS_NO_QUESTION
         elif not source.asks & candidate.asks:
-            kept *= 0.15
+            kept *= CHANGED_ANSWER_KIND
         elif source.wh != candidate.wh:
-            kept *= 0.7
-        return kept * (0.25 if self._swapped() else 1)
+            kept *= CHANGED_WH_WORD
+        if self._swapped():
+            kept *= SWAPPED_ROLES
+        return kept
+
+    def _negation_changed(self) -> bool:
+        source, candidate = self.source, self.candidate
+        fewest, most = source.negations(source.meant), source.negations()
+        if source.markers and "but" in source.words:  # "sorry, not in Iran but in Iraq"
+            fewest -= 1
+        if not source.asks and "manner" in candidate.asks and ("can", "not") in source.repeats:
+            fewest, most = fewest - 1, most - 1  # "Cannot update it" asks how one can
+        return not fewest <= candidate.negations() <= most
 
     def _swapped(self) -> bool:
         """Whether two things traded places: "of the ball on the floor", "of the floor on the ball"."""
@@ -101,7 +145,7 @@ class Match:
         known, near = set(ours), set(pairwise(ours))
         pairs = [pair for pair in pairwise(theirs) if known.issuperset(pair)]
         broken = sum(pair not in near for pair in pairs)
-        return 0.6 ** max(broken - 1.5 - 0.25 * len(pairs), 0)
+        return BROKEN_PAIR ** max(broken - FREE_BREAKS - FREE_SHARE * len(pairs), 0)
 
     def economy(self) -> float:
         """Below 1 for words that loop, a second question, or stray symbols."""
@@ -111,12 +155,14 @@ class Match:
         stutters = sum(
             a == b and (a, b) not in source.repeats for a, b in pairwise(candidate.stems)
         )
-        stray = sum(
-            max(n - max(source.symbols[s], 1) - 3 * (s in ",'\"-"), 0)
-            + (s not in source.symbols and s not in "?.,'\"-()/:")
-            for s, n in candidate.symbols.items()
-        )
-        return 0.5 ** (loops + stutters + min(stray, 3) + min(candidate.markers, 2))
+        stray = 0
+        for symbol, n in candidate.symbols.items():
+            spare = FREE_REPEATS if symbol in _REPEATABLE else 0
+            stray += max(n - max(source.symbols[symbol], 1) - spare, 0)
+            if symbol not in source.symbols and symbol not in _ORDINARY:
+                stray += 1
+        markers = min(candidate.markers, MOST_MARKERS)
+        return WASTE ** (loops + stutters + min(stray, MOST_STRAY) + markers)
 
     def copies(self) -> bool:
         """Even with other capitals, punctuation or an added "please"."""
@@ -136,7 +182,7 @@ class Match:
         facts = candidate.numbers | candidate.names | NEGATIONS  # changing one is no way round this
         ours, theirs = (
             [
-                w[:3]
+                w[:ENDINGLESS]
                 for w, s in zip(t.words, t.stems, strict=True)
                 if w not in LIGHT and s not in facts
             ]

@@ -18,6 +18,11 @@ _AGREEING = {
     for a, b in (pair, pair[::-1])
 }
 _SUBORDINATORS = ("when", "if", "after", "before", "while", "as", "once", "because")
+# Bounds on each move's reach. Past them it is seldom right, and only crowds out the others.
+LONGEST_RETRACTION = 5  # words that a speaker takes back, short of starting again
+MOST_VERBS = 3  # tried as the main one
+LONGEST_SUBJECT = 4  # words
+LONGEST_POSSESSIVE = 5  # words in the whole phrase
 
 
 def drop_correction(s: Sentence) -> Edits:
@@ -25,7 +30,7 @@ def drop_correction(s: Sentence) -> Edits:
     spots = [i for i, word in enumerate(s.lower) if word[0].isalnum()]
     for first, after in corrections([s.words[i] for i in spots]):
         if after < len(spots):
-            for start in sorted({0, *spots[max(first - 5, 0) : first + 1]}):
+            for start in sorted({0, *spots[max(first - LONGEST_RETRACTION, 0) : first + 1]}):
                 yield start, spots[after], []
 
 
@@ -33,7 +38,7 @@ def drop_word(s: Sentence) -> Edits:
     """So what is the the force? -> What is the force?"""
     for i, word in enumerate(s.lower):
         if word in FILLERS or word in s.lower[:i] or s.tags[i] in ("DT", "RB", "JJ", "IN", "UH"):
-            yield i, i + 1 + (s.lower[i + 1 : i + 2] == [","]), []
+            yield i, s.past(i, ","), []
 
 
 def add_article(s: Sentence) -> Edits:
@@ -58,14 +63,14 @@ def agree(s: Sentence) -> Edits:
 
 def invert(s: Sentence) -> Edits:
     """Why the ball is slow? -> Why is the ball slow? Why it falls? -> Why does it fall?"""
-    if s.wh is None or s.lower[s.wh + 1 : s.wh + 2] and s.lower[s.wh + 1] in AUXILIARIES:
+    if s.wh is None or AUXILIARIES.intersection(s.lower[s.wh + 1 : s.wh + 2]):
         return
     for start in sorted(
         {s.wh + 1, *(end for a, end in s.spans("WHNP", "WHADJP", "WHADVP") if a == s.wh)}
     ):
-        for i in [i for i in s.tagged("VB", "MD", "NNS") if i > start][:3]:
+        for i in [i for i in s.tagged("VB", "MD", "NNS") if i > start][:MOST_VERBS]:
             if s.lower[i] in AUXILIARIES:
-                end = i + 1 + (s.lower[i + 1 : i + 2] == ["n't"])
+                end = s.past(i, "n't")
                 yield start, end, [*s.words[i:end], *s.words[start:i]]
                 continue
             for tag, do in (("VBZ", "does"), ("VBD", "did"), ("VB", "do")):
@@ -84,7 +89,7 @@ def make_question(s: Sentence) -> Edits:
             for modal in ("do", "can"):
                 yield 0, 1, ["how", modal, "I", base]
         verbs = [i for i, word in enumerate(s.lower) if word in AUXILIARIES]
-        if verbs and verbs[0] < 5 and s.wh is None:
+        if verbs and verbs[0] <= LONGEST_SUBJECT and s.wh is None:
             yield 0, verbs[0] + 1, [s.words[verbs[0]], *s.words[: verbs[0]]]
         elif "NN" in found and s.lower[1:2] in (["of"], ["between"], ["for"]):
             yield 0, 0, ["what", "is", "the"]
@@ -97,7 +102,8 @@ def move_clause(s: Sentence) -> Edits:
         yield 0, n, s.words[s.wh :] + s.words[: s.wh - 1]
     for start, end in s.spans("SBAR"):
         if start > 1 and end == n and s.lower[start] in _SUBORDINATORS:
-            yield 0, n, [*s.words[start:], ",", *s.words[: start - (s.words[start - 1] == ",")]]
+            main = s.words[: start - 1] if s.words[start - 1] == "," else s.words[:start]
+            yield 0, n, [*s.words[start:], ",", *main]
 
 
 def move_preposition(s: Sentence) -> Edits:
@@ -113,13 +119,13 @@ def possessive(s: Sentence) -> Edits:
     for start, end in s.spans("NP"):
         words = s.words[start:end]
         if (
-            len(words) in (4, 5)
+            3 < len(words) <= LONGEST_POSSESSIVE
             and words[0] == "the"
             and words[2] == "of"
             and s.tags[end - 1] in ("NN", "NNP")
         ):
             yield start, end, [*words[3:], "'s", words[1]]
-        elif "'s" in words[1:-1] and len(words) < 6:
+        elif "'s" in words[1:-1] and len(words) <= LONGEST_POSSESSIVE:
             at = words.index("'s")
             yield start, end, ["the", *words[at + 1 :], "of", *words[:at]]
 

@@ -16,9 +16,19 @@ from fluency.reward.meaning import Match
 from fluency.reward.wording import Wording
 from fluency.scorers import DEFAULT, ScorerLike, load, restore
 
-MAX_CHARACTERS = 1000
+MAX_CHARACTERS = 1000  # far over any one question, and it bounds what a runaway completion costs
 MEANINGS = ("auto", "words", "sentences")
-_KEPT_SOURCES = 4096
+_KEPT_SOURCES = 4096  # a trainer offers many candidates for each source, so sources are cached
+
+# The sentence model's cosine, stretched from that of questions on one topic to that of paraphrases.
+TOPIC_COSINE, COSINE_RANGE = 0.4, 0.55
+SENTENCE_SHARE, WORD_SHARE = 0.3, 0.7  # words keep the most: the model misses small changes
+SLIP = 0.3  # what is left of the fluency after each sure fault that the scorer may have missed
+# Tinkering is paid as a repair, by the fluency it gains. A gain of about a quarter earns in full.
+TINKERING, PER_GAIN = 0.2, 3
+LEAST_NOVELTY = 0.1  # above a copy's 0, so that a learner gains by trying
+FEWEST_USUAL = 10  # finite scores of good questions, without which no line is fitted
+LEAST_SPREAD = 1e-6  # a scorer that is a straight line in length has none of its own
 
 
 class ParaphraseReward:
@@ -160,20 +170,20 @@ class ParaphraseReward:
         matches = [Match(_source(s), read[t]) for s, t in zip(sources, texts, strict=True)]
         meaning = np.array([match.overlap() for match in matches])
         if self._meaning == "sentences":
-            alike = np.clip((self._cosines(matches) - 0.4) / 0.55, 0, 1)
-            meaning = alike * (0.3 * alike + 0.7 * meaning)
+            alike = np.clip((self._cosines(matches) - TOPIC_COSINE) / COSINE_RANGE, 0, 1)
+            meaning = alike * (SENTENCE_SHARE * alike + WORD_SHARE * meaning)
         meaning *= [
-            m.facts() * m.order() * bool(m.source.words and m.candidate.words) for m in matches
+            m.facts() * m.order() if m.source.words and m.candidate.words else 0.0 for m in matches
         ]
         fluency = self._fluency(list(read.values()))
         fluency = np.array(list(map(dict(zip(read, fluency, strict=True)).get, texts)))
-        fluency *= [0.3 ** match.slips() for match in matches]
-        novelty = np.array([float(not match.copies()) for match in matches])
+        fluency *= [SLIP ** match.slips() for match in matches]
+        novelty = np.array([0.0 if match.copies() else 1.0 for match in matches])
         if small := [
             i for i, match in enumerate(matches) if novelty[i] and meaning[i] and match.tinkers()
         ]:
             gain = fluency[small] - self._before([matches[i].source for i in small])
-            novelty[small] = np.clip(0.2 + 3 * gain, 0.1, 1)
+            novelty[small] = np.clip(TINKERING + PER_GAIN * gain, LEAST_NOVELTY, 1)
         return np.column_stack([fluency, meaning, novelty, [m.economy() for m in matches]])
 
     def _before(self, sources: list[Wording]) -> list[float]:
@@ -190,6 +200,7 @@ class ParaphraseReward:
             return scores
         line, spread = self._usual
         expected = np.polyval(line, [len(text.text.split()) for text in read])
+        # One spread below the usual score is 0.5, so most good questions get more.
         return np.clip(0.5 + np.arctan((scores - expected) / spread + 1) / np.pi, 0, 1)
 
     @cached_property
@@ -199,16 +210,16 @@ class ParaphraseReward:
         scores = self._scorer.score(questions)
         lengths = np.array([len(question.split()) for question in questions])[np.isfinite(scores)]
         scores = scores[np.isfinite(scores)]
-        if len(scores) < 10:
+        if len(scores) < FEWEST_USUAL:
             return np.zeros(2), 1.0
         line = np.polyfit(lengths, scores, 1)
-        return line, float(np.std(scores - np.polyval(line, lengths))) + 1e-6
+        return line, float(np.std(scores - np.polyval(line, lengths))) + LEAST_SPREAD
 
     def _cosines(self, matches: list[Match]) -> np.ndarray:
         from fluency.backends.embedding import embed
 
         def meant(text: Wording) -> str:
-            return " ".join(text.words[text.meant * text.restarts :]) + "?"
+            return " ".join(text.words[text.meant :] if text.restarts else text.words) + "?"
 
         sources, texts = [meant(m.source) for m in matches], [meant(m.candidate) for m in matches]
         if len(self._vectors) > _KEPT_SOURCES:

@@ -59,13 +59,24 @@ _KINDS = {
     "amount": "amount number speed distance height length size mass age percentage",
 }
 _NOUNS = {kind: frozenset(nouns.split()) for kind, nouns in _KINDS.items()}
+KIND_REACH = 4  # words after "what" in which such a noun counts: "what is the main reason"
+
+# A word's weight is how far its Zipf frequency lies below that of the commonest content words.
+COMMONEST = 6.8
+LIGHTEST, HEAVIEST = 1.0, 3.0  # so that no one rare word outweighs the rest of a question
+LIGHT_WEIGHT = 0.1  # a grammatical word: a repair must be free to change these
+LONGEST_WORD = 40  # letters that are looked up; no English word has more
 
 
 @lru_cache(65_536)
 def entry(word: str) -> tuple[str, float]:
     """A word's stem, and how much of a question's meaning it carries: more if it is rare."""
     stem = min(readings(word).values(), key=len, default=word)
-    weight = 0.1 if word in LIGHT else min(max(6.8 - zipf_frequency(word[:40], "en"), 1.0), 3.0)
+    if word in LIGHT:
+        weight = LIGHT_WEIGHT
+    else:
+        rarity = COMMONEST - zipf_frequency(word[:LONGEST_WORD], "en")
+        weight = min(max(rarity, LIGHTEST), HEAVIEST)
     return _SAME.get(stem, stem), weight
 
 
@@ -75,7 +86,9 @@ def _retracts(before: str, after: str) -> bool:
     if before.lower() in LIGHT or before.lower() in ("but", "almost", "because", "while", "why"):
         return False
     noun = {"NN", "NNS", "JJ", "JJR"} & readings(after).keys()
-    return after.istitle() or not (verbs[0] or noun) or bool(verbs[0] & verbs[1] and not noun)
+    if after.istitle():
+        return True
+    return not noun and (not verbs[0] or not verbs[0].isdisjoint(verbs[1]))
 
 
 def corrections(words: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -138,7 +151,7 @@ class Wording:
         word, after = self.words[i], following[i]
         if word == "how" and after and after not in LIGHT | NEGATIONS:
             return word, {"reason" if after == "come" else "amount"}
-        near = self.stems[i + 1 : i + 5] if word in ("what", "which") else []
+        near = self.stems[i + 1 : i + 1 + KIND_REACH] if word in ("what", "which") else []
         return word, {
             _ASKS[word],
             *(kind for kind, nouns in _NOUNS.items() if not nouns.isdisjoint(near)),

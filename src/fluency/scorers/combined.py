@@ -16,29 +16,32 @@ from fluency.corpora.judgements import read_pairs, read_ratings
 from fluency.scorers import load_all, restore
 from fluency.text.tokens import fingerprints
 
-FOLDS = 10
+FOLDS = 10  # so that each fold's weights are fitted on nearly all the rows
 FEWEST_CLUSTERS = 5  # with fewer, cross-validation says nothing
+FINITE = 1e15  # stands for an infinite score, between which quantiles cannot be interpolated
+FARTHEST = 1e4  # interquartile ranges from the median; after arcsinh, about 10
+STRENGTH = 10  # C: there are few weights, so they need only be kept finite on separable pairs
 
 
 def fit(scores: np.ndarray, ratings: np.ndarray | None) -> dict[str, Any]:
     """``scores`` is rows × texts × measures: a better and a worse text per row, or one rated one."""
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    low, centre, high = np.quantile(scores.clip(-1e15, 1e15), [0.25, 0.5, 0.75], axis=(0, 1))
+    low, centre, high = np.quantile(scores.clip(-FINITE, FINITE), [0.25, 0.5, 0.75], axis=(0, 1))
     model = {"centre": centre, "scale": np.where(high > low, high - low, 1.0), "intercept": 0.0}
     x = _squashed(model, scores)
     if ratings is not None:
         ridge = Ridge().fit(x[:, 0], ratings)
         return {**model, "weights": ridge.coef_, "intercept": float(ridge.intercept_)}
     gaps = x[:, 0] - x[:, 1]
-    logistic = LogisticRegression(C=10, fit_intercept=False)
+    logistic = LogisticRegression(C=STRENGTH, fit_intercept=False)
     logistic.fit(np.concatenate([gaps, -gaps]), np.repeat([1, 0], len(gaps)))
     return {**model, "weights": logistic.coef_[0]}
 
 
 def _squashed(model: Mapping[str, Any], scores: np.ndarray) -> np.ndarray:
     """A common scale that keeps the order, and on which no outlier or infinity can dominate."""
-    return np.arcsinh(((scores - model["centre"]) / model["scale"]).clip(-1e4, 1e4))
+    return np.arcsinh(((scores - model["centre"]) / model["scale"]).clip(-FARTHEST, FARTHEST))
 
 
 def predict(model: Mapping[str, Any], scores: np.ndarray) -> np.ndarray:

@@ -21,6 +21,9 @@ from fluency.grammar.treebank import read_treebank
 from fluency.grammar.trees import Node, detokenise, tokenise
 from fluency.text.tokens import fingerprints
 
+MOST_ROUNDS = 6  # each round multiplies the rules' size several times; later ones overfit
+MOST_WEIGHT = 100  # more would drown the treebank in the parser's own mistakes
+
 
 class Pcfg(LogProbScorer):
     """ln P(best tree, tokens), or with ``measure=total``, ln P(tokens).
@@ -48,8 +51,10 @@ class Pcfg(LogProbScorer):
         treebank, rounds, corpus, weight, version = (
             self._settings[key] for key in self._training_options
         )
-        if not (0 <= rounds <= 6 and 0 < weight <= 100):
-            raise FluencyError("rounds must be from 0 to 6, and weight above 0 and at most 100")
+        if not (0 <= rounds <= MOST_ROUNDS and 0 < weight <= MOST_WEIGHT):
+            raise FluencyError(
+                f"rounds must be from 0 to {MOST_ROUNDS}, and weight above 0 and at most {MOST_WEIGHT}"
+            )
         if treebank is None:
             model = self._use("pcfg", version)
         elif version is not None:

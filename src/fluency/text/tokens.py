@@ -16,6 +16,7 @@ WORD = re.compile(r"[^\W_]+(?:(?:['-]|(?<=\d)[.,](?=\d))[^\W_]+)*")
 TOKEN = re.compile(rf"{WORD.pattern}|\S")
 _WORD_OR_BREAK = re.compile(rf"{WORD.pattern}|\n")
 _TOKEN_OR_BREAK = re.compile(rf"{TOKEN.pattern}|\n")
+DICT_COST = 4  # of a look-up in Python, in words that Arrow hashes; and Arrow hashes them all
 
 
 def words(text: str) -> list[str]:
@@ -53,7 +54,7 @@ class Encoded:
         """The tokens' ids in another vocabulary."""
         import pyarrow.compute as pc
 
-        if 4 * len(self.distinct) < len(vocabulary):  # Arrow would hash all of it, for a few words
+        if DICT_COST * len(self.distinct) < len(vocabulary):
             found = np.array([vocabulary.get(word, missing) for word in self.vocabulary])
         else:
             found = pc.index_in(self.distinct, vocabulary.arrow).fill_null(missing).to_numpy()

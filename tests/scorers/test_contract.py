@@ -44,6 +44,7 @@ CASES = [
     "function",
 ]
 VERBATIM = ("lm", "mlm")
+ADDITIVE = ("length", "llr", "ngram", "kenlm", "pcfg", "lm", "mlm", "combined")  # in explanations
 
 
 def vowels(texts):
@@ -155,7 +156,7 @@ def test_explanations(scorer):
     same(found.score, scorer.score([TEXTS[2]]))
     assert len(found.parts) > 2
     assert all(0 <= p.span[0] <= p.span[1] <= len(found.text) for p in found.parts if p.span)
-    if scorer.name not in ("function", "fast", "neural", "bllip", "benepar"):
+    if scorer.name in ADDITIVE:
         same(sum(part.value for part in found.parts), found.score)
 
 

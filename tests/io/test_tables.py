@@ -13,7 +13,7 @@ from fluency import FluencyError
 from fluency.corpora.sources import read
 from fluency.corpora.texts import read_corpus
 from fluency.io import writer
-from fluency.io.delimited import records
+from fluency.io.splitting import records
 from fluency.io.reader import Source
 
 QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']

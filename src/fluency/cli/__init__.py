@@ -56,6 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "run" not in args:
         print(import_module("fluency").__version__ if args.version else parser.format_help())
         return 0
+    from fluency.cli import outputs
     from fluency.cli.common import tell
 
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
@@ -73,6 +74,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("always", FluencyWarning)
             warnings.showwarning = show
+            outputs.check(args)
             args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants

@@ -45,7 +45,11 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--encoding", default="utf-8", help="default: utf-8")
     group.add_argument("--sheet", help="the sheet of an xlsx workbook")
-    group.add_argument(
+    header = group.add_mutually_exclusive_group()
+    header.add_argument(
+        "--header", type=count, metavar="N", help="the header's line or row (default: it is found)"
+    )
+    header.add_argument(
         "--no-header",
         action="store_true",
         help="the first row is data; columns are named 1, 2, ...",
@@ -53,7 +57,9 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def source(args: argparse.Namespace, path: str) -> Source:
-    return Source(path, args.format, args.encoding, args.sheet, not args.no_header)
+    return Source(
+        path, args.format, args.encoding, args.sheet, not args.no_header, header_row=args.header
+    )
 
 
 def add_scorers(parser: argparse.ArgumentParser, help: str = "a scorer; may be repeated") -> None:
@@ -63,6 +69,11 @@ def add_scorers(parser: argparse.ArgumentParser, help: str = "a scorer; may be r
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", "-o", metavar="OUT", help="a file, in the format that its ending names"
+    )
+    parser.add_argument(
+        "--escape-formulas",
+        action="store_true",
+        help="put ' before each CSV or TSV cell that a spreadsheet would run",
     )
 
 
@@ -104,12 +115,14 @@ def emit(
     batches: writer.Batches,
     piped: str = "tsv",
     schema: Any = None,
+    *,
+    escape: bool = False,
 ) -> None:
     """Rows go to a file, to a terminal as a table, or to a pipe as plain data."""
     if output and output != "-":
-        writer.write(output, columns, batches, schema)
+        writer.write(output, columns, batches, schema, escape=escape)
     elif not sys.stdout.isatty():
-        writer.write_stream(sys.stdout, piped, columns, batches)
+        writer.write_stream(sys.stdout, piped, columns, batches, escape=escape)
     else:
         for batch in batches:
             console().print(

@@ -82,7 +82,8 @@ def run(args: argparse.Namespace) -> None:
     columns = [*DETAILS] if args.details or args.history else ["text"]
     columns += ["history"] if args.history else []
     piped = "jsonl" if args.history else "text"
-    common.emit(args.output, columns, [[{c: row[c] for c in columns} for row in rows]], piped)
+    kept = [{c: row[c] for c in columns} for row in rows]
+    common.emit(args.output, columns, [kept], piped, escape=args.escape_formulas)
     kinds = Counter(row["kind"] for row in rows).most_common()
     counts = "" if args.take == "turns" else ": " + ", ".join(f"{k} {n:,}" for k, n in kinds)
     common.tell(_counted(len(rows), noun) + counts)

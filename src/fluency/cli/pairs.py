@@ -37,4 +37,4 @@ def run(args: argparse.Namespace) -> None:
         equal_length=args.equal_length,
         rng=args.seed,
     )
-    common.emit(args.output, ["better", "worse", "kind"], [rows])
+    common.emit(args.output, ["better", "worse", "kind"], [rows], escape=args.escape_formulas)

@@ -1,10 +1,10 @@
 import argparse
 import os
 
-from fluency.cli import common
+from fluency.cli import common, outputs
 from fluency.core.errors import FluencyError
 from fluency.corpora.texts import open_texts, read_corpus
-from fluency.parallel.streaming import unused
+from fluency.io.table import unused
 from fluency.reward.learner import Paraphraser
 from fluency.scorers import DEFAULT
 
@@ -26,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=common.seed, default=0)
     parser.add_argument("--column", metavar="NAME", help="the column of questions")
     common.add_output(parser)
+    parser.set_defaults(extends="input")
     common.add_reading(parser)
 
 
@@ -48,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
         table, column = open_texts([args.input])
     else:
         table, column = open_texts(common.source(args, args.input), args.column)
+    outputs.check_extending(args, table.whole)
     added = [unused(name, table.columns) for name in ("rewrite", "moves", "reward")]
     batches = (
         [
@@ -58,4 +60,10 @@ def run(args: argparse.Namespace) -> None:
         ]
         for batch in table.batches(1024)
     )
-    common.emit(args.output, [*table.columns, *added], batches, schema=table.schema)
+    common.emit(
+        args.output,
+        [*table.columns, *added],
+        batches,
+        schema=table.schema,
+        escape=args.escape_formulas,
+    )

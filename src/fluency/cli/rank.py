@@ -4,10 +4,10 @@ import sys
 import numpy as np
 
 from fluency import ranking
-from fluency.cli import common
+from fluency.cli import common, outputs
 from fluency.core.errors import FluencyError
 from fluency.io.writer import format_of
-from fluency.ranking.applying import annotated
+from fluency.ranking.applying import added_names, annotated
 from fluency.ranking.features import GROUPS, SETS
 from fluency.ranking.learners import LEARNERS
 from fluency.ranking.reading import open_contexts, read_contexts
@@ -63,6 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 "--explain", action="store_true", help="add each candidate's main reasons"
             )
             common.add_output(action)
+            action.set_defaults(extends="data")
         if name in ("evaluate", "agreement", "raters"):
             common.add_views(action)
         common.add_reading(action)
@@ -73,6 +74,7 @@ def _apply(args: argparse.Namespace) -> None:
         raise FluencyError("a model has its own scorers; leave out --scorer or --model")
     table = open_contexts(common.source(args, args.data))
     contexts = read_contexts(table)
+    outputs.check_extending(args, table.whole and (table.format == "jsonl" or not contexts[0].row))
     if args.model:
         ranker = ranking.Ranker.load(args.model)
         scores = ranker.predict(contexts)
@@ -99,8 +101,10 @@ def _apply(args: argparse.Namespace) -> None:
     )
     columns = list(dict.fromkeys(column for row in rows for column in row))
     if shown and nested:
-        columns = [c for c in ("id", "text", "score", "rank", "reasons") if c in columns]
-    common.emit(args.output, columns, [rows], piped)
+        wanted = ("context_id", "id", "text", *added_names(contexts).values())
+        columns = [c for c in wanted if c in columns]
+    schema = None if nested else table.schema
+    common.emit(args.output, columns, [rows], piped, schema, escape=args.escape_formulas)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -16,6 +16,7 @@ def read(source: Any, layouts: Sequence[Layout] = ([TEXT],), view: str = "texts"
     if isinstance(name, str | os.PathLike):
         name = os.fspath(name)
         a_file = os.path.exists(name) and not os.path.isdir(name)
-        if not a_file and catalogue.is_corpus(name):
+        several = isinstance(source, Source) and source.more
+        if not (a_file or several) and catalogue.is_corpus(name):
             return Table.of(name, catalogue.rows(name, view))
     return reader.read(source, layouts)

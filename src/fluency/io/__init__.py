@@ -1,1 +1,1 @@
-"""Reading and writing: tables, model files and public corpora."""
+"""Tables and transcripts, a file per format. ``reader`` and ``writer`` choose among them."""

@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -31,6 +31,32 @@ MAX_ROWS = 10_000_000  # for commands that hold a whole table
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-"}
 _SUMMARY = re.compile(r"\s*(?:(?:grand )?totals?|sum|mean|average):?\s*", re.I)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+PEEK = 10_000  # rows whose keys give the columns, where there is no header
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class BadRow(dict[str, Any]):
+    """As much of a row as could be read, under ``Source.keep_bad``.
+
+    ``reason`` reads on from ``Table.where``, as in "has 3 cells but the header names 2".
+    """
+
+    def __init__(self, cells: Any = (), reason: str = "") -> None:
+        super().__init__(cells)
+        self.reason = reason
+
+
+def is_unicode(text: str) -> bool:
+    return text.isascii() or not SURROGATE.search(text)
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """A name for a new column, never in place of one that is there."""
+    found, copy = name, 1
+    while found in taken:
+        copy += 1
+        found = f"{name}_{copy}"
+    return found
 
 
 def key(name: object) -> str:
@@ -66,24 +92,38 @@ class Table:
     unit: str = "line"
     schema: Any = None  # Arrow's, for a Parquet file
     done: Callable[[], float | None] = field(default=lambda: None)  # the share read so far
+    whole: bool = False  # the rows are all that the file holds, so they may be written over it
+    aliases: dict[str, str] = field(default_factory=dict)  # a dotted path -> its column
+    locate: Callable[[int], str] | None = None  # ``where``, for the rows of several files
 
     @classmethod
     def of(cls, name: str, rows: Iterable[Row], format: str = "tsv") -> "Table":
         return cls.peeking(name, format, enumerate(rows, 1), "row")
 
     @classmethod
-    def peeking(cls, name: str, format: str, records: Iterable[Record], unit: str) -> "Table":
-        """A table whose columns are the keys of its first rows."""
+    def peeking(
+        cls,
+        name: str,
+        format: str,
+        records: Iterable[Record],
+        unit: str,
+        enough: Callable[[], bool] = lambda: False,
+    ) -> "Table":
+        """A table whose columns are the keys of its first rows: ``PEEK`` of them, or ``enough``."""
         records = iter(records)
-        head = list(islice(records, 10_000))
+        head = []
+        for record in islice(records, PEEK):
+            head.append(record)
+            if enough():
+                break
         columns = list(dict.fromkeys(column for _, row in head for column in row))
-        return cls(name, format, columns, chain(head, records), unit)
+        return cls(name, format, columns, chain(iter(head), records), unit)
 
     def where(self, number: int) -> str:
-        return f"{self.name}, {self.unit} {number}"
+        return self.locate(number) if self.locate else f"{self.name}, {self.unit} {number}"
 
     def find(self, names: Names) -> str | None:
-        found = match(self.columns, names)
+        found = match(self.columns, [self.aliases.get(name, name) for name in names])
         if found is not None and f"{found}.1" in self.columns:
             raise FluencyError(f"{self.name} has two columns named {found!r}; rename one")
         return found
@@ -111,22 +151,38 @@ class Table:
             raise FluencyError(f"{self.name} is empty; it needs at least one row of data")
         return self.records
 
-    def cells(self, column: str, records: Sequence[Record]) -> list[str]:
-        """A column's cells as text. JSON rows may spell a key differently, or lack it."""
-        values = [row.get(column) for _, row in records]
+    def sift(self, column: str, records: Sequence[Record]) -> tuple[list[str], dict[int, str]]:
+        """A column's cells as text, and, by position, why some rows have none (theirs is "").
+
+        A reason reads on from ``where``. JSON rows may spell a key differently, or lack it.
+        """
+        values: list[Any] = [row.get(column) if type(row) is dict else None for _, row in records]
         if set(map(type, values)) <= {str}:
-            return values  # type: ignore[return-value]
-        for i, (number, row) in enumerate(records):
-            if column not in row:
-                spelt = match(list(row), [column])
-                if spelt is None:
-                    raise FluencyError(f"{self.where(number)} has no {column!r}; add it")
-                values[i] = row[spelt]
-            if isinstance(values[i], list | dict | bytes):
-                raise FluencyError(
-                    f"{self.where(number)}: {column!r} holds a {type(values[i]).__name__}, not text"
+            return values, {}
+        reasons = {}
+        for i, (_, row) in enumerate(records):
+            spelt = column if column in row else match(list(row), [column])
+            value = None if spelt is None else row[spelt]
+            if isinstance(row, BadRow):
+                reasons[i] = row.reason
+            elif spelt is None:
+                reasons[i] = f"has no {column!r}; add it"
+            elif isinstance(value, dict) and value:
+                reasons[i] = (
+                    f"has an object in {column!r}, not text; "
+                    f"name one of its keys, as in --column {column}.{next(iter(value))}"
                 )
-        return [cell_text(value) for value in values]
+            elif isinstance(value, list | dict | bytes):
+                reasons[i] = f"has a {type(value).__name__} in {column!r}, not text"
+            values[i] = "" if i in reasons else cell_text(value)
+        return values, reasons
+
+    def cells(self, column: str, records: Sequence[Record]) -> list[str]:
+        """``sift``, where every row must have a text."""
+        texts, reasons = self.sift(column, records)
+        if reasons:
+            raise FluencyError(f"{self.where(records[min(reasons)][0])} {reasons[min(reasons)]}")
+        return texts
 
     def texts(self, column: str) -> list[str]:
         return self.cells(column, self.load())

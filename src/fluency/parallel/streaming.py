@@ -2,25 +2,17 @@
 
 import time
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from fluency.core.errors import FluencyError, TextError
 from fluency.core.scorer import Scorer
-from fluency.io.table import Record, Row, Table
+from fluency.io.table import Record, Row, Table, unused
 from fluency.parallel import workers
 
 MAX_BATCH = 16_384
 _WORTH_SECONDS = 15  # of scoring still to do: starting workers takes a few
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    found, copy = name, 1
-    while found in taken:
-        copy += 1
-        found = f"{name}_{copy}"
-    return found
 
 
 def score_columns(table: Table, scorers: Sequence[Scorer]) -> dict[str, Scorer]:
@@ -31,31 +23,48 @@ def score_columns(table: Table, scorers: Sequence[Scorer]) -> dict[str, Scorer]:
     return named
 
 
+def score_names(table: Table, columns: Sequence[str], scorers: Mapping[str, Scorer]) -> list[str]:
+    """The new columns, scorer by scorer. For several columns of text: better_llr, worse_llr."""
+    if len(columns) == 1:
+        return list(scorers)
+    names: list[str] = []
+    for scorer in scorers.values():
+        for column in columns:
+            names.append(unused(f"{column}_{scorer.spec}", [*table.columns, *names]))
+    return names
+
+
 def scored_batches(
-    table: Table, column: str, scorers: Mapping[str, Scorer], jobs: int | None = 1
+    table: Table, column: str | Sequence[str], scorers: Mapping[str, Scorer], jobs: int | None = 1
 ) -> Iterator[list[Row]]:
-    """The table's rows, in order, with a score under each scorer's name.
+    """The table's rows, in order, with a score under each of ``score_names``.
 
     With ``jobs=None``, it starts alone, and calls in workers once the job proves long enough.
     """
     measures = list(scorers.values())
+    columns = [column] if isinstance(column, str) else column
+    names = score_names(table, columns, scorers)
     size = min(MAX_BATCH, *(scorer.batch_size for scorer in measures))
     pool, spent = None, 0.0
     waiting: deque[tuple[list[Record], Any]] = deque()
 
     def finished(batch: list[Record], result: Any) -> list[Row]:
         try:
-            columns = result()
+            results = result()
         except TextError as error:
-            raise FluencyError(f"{table.where(batch[error.index][0])} {error.reason}") from None
-        for name, scores in zip(scorers, columns, strict=True):
-            for (_, row), value in zip(batch, scores.tolist(), strict=True):
+            where = table.where(batch[error.index % len(batch)][0])
+            raise FluencyError(f"{where} {error.reason}") from None
+        parts = (part for scores in results for part in scores.reshape(len(columns), -1))
+        for name, scores in zip(names, parts, strict=True):
+            for (number, row), value in zip(batch, scores.tolist(), strict=True):
+                if name in row:  # a key that the first rows did not have
+                    raise FluencyError(f"{table.where(number)} has a {name!r} already; rename it")
                 row[name] = value
         return [row for _, row in batch]
 
     with ExitStack() as stack:
         for done, batch in enumerate(table.batches(size)):
-            texts = table.cells(column, batch)
+            texts = [text for column in columns for text in table.cells(column, batch)]
             if (
                 jobs is None
                 and done > 1

@@ -6,11 +6,18 @@ from typing import Any
 import numpy as np
 
 from fluency.core.explanation import Explanation
-from fluency.io.table import Row, key
+from fluency.io.table import Row, key, unused
 from fluency.ranking.contexts import Context
 from fluency.ranking.ranker import ranks_of
 
 REASONS = 5  # the features that moved a candidate most: as many as can be read in one cell
+
+
+def added_names(contexts: Sequence[Context]) -> dict[str, str]:
+    """The new columns' names: score_2, say, where the user has a score already."""
+    taken = {name for x in contexts for c in x.candidates for name in c.row}
+    taken.update(name for x in contexts for name in x.row or ())
+    return {name: unused(name, taken) for name in ("score", "rank", "reasons")}
 
 
 def annotated(
@@ -21,6 +28,8 @@ def annotated(
 ) -> list[Row]:
     """In the input's shape and order. ``flatten`` gives nested input a row per candidate."""
     numbered: list[tuple[int, Row]] = []
+    names = added_names(contexts)
+    inner = {name for x in contexts for c in x.candidates for name in c.row}
     for i, (context, own) in enumerate(zip(contexts, scores, strict=True)):
         rows: list[Row] = []
         for j, (candidate, rank) in enumerate(
@@ -34,13 +43,18 @@ def annotated(
                 added["reasons"] = {
                     p.label: round(p.value, 3) for p in explanations[i][j].parts[:REASONS]
                 }
-            rows.append({**candidate.row, **added})
+            rows.append({**candidate.row, **{names[k]: v for k, v in added.items()}})
         if context.row is None:
             numbered += zip((c.line for c in context.candidates), rows, strict=True)
             continue
         name = next(name for name in context.row if key(name) == "candidates")
         if flatten:
-            shared = {k: v for k, v in context.row.items() if k != name}
+            taken = {*inner, *context.row}
+            shared = {
+                unused(f"context_{k}", taken) if k in inner else k: v
+                for k, v in context.row.items()
+                if k != name
+            }
             numbered += [(i, {**shared, **row}) for row in rows]
         else:
             numbered.append((i, {**context.row, name: rows}))

@@ -3,14 +3,23 @@
 import argparse
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
-from fluency.core.errors import EmptyTextWarning, FluencyError, FluencyWarning
+from fluency.core.errors import (
+    CountedWarning,
+    EmptyTextWarning,
+    FluencyError,
+    FluencyWarning,
+    out_of_memory,
+)
 
 COMMANDS = {
     "demo": "try the library on its starter questions",
@@ -49,6 +58,34 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     return parser
 
 
+class _Terminated(BaseException):
+    """SIGTERM, which unwinds as Ctrl-C does: workers are stopped and partial files removed."""
+
+
+@contextmanager
+def _terminable() -> Iterator[None]:
+    def terminate(*_: Any) -> NoReturn:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _explanation(error: Exception) -> str | None:
+    """What to tell the user. None for a defect, which deserves its traceback."""
+    if out_of_memory(error):
+        return "out of memory; try fewer --jobs, a smaller scorer, or a part of the input"
+    if isinstance(error, OSError):
+        return f"{error.filename or 'input/output'}: {error.strerror or error}"
+    return str(error) if isinstance(error, FluencyError) else None
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = _parser(argv)
@@ -62,16 +99,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     empty = Counter[float]()
+    counted = Counter[tuple[str, str]]()
     notes: list[str] = []  # told at the end, so that an error stands alone
 
     def show(message: Any, *_: Any, **__: Any) -> None:
         if isinstance(message, EmptyTextWarning):  # one count for the file, not one per batch
             empty[message.value] += message.count
+        elif isinstance(message, CountedWarning):
+            counted[message.noun, message.what] += message.count
         else:
             notes.append(str(message))
 
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _terminable():
             warnings.simplefilter("always", FluencyWarning)
             warnings.showwarning = show
             outputs.check(args)
@@ -80,15 +120,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except FluencyError as error:
-        tell(f"fluency: error: {error}")
+    except Exception as error:
+        if (explanation := _explanation(error)) is None:
+            raise
+        tell("; ".join([f"fluency: error: {explanation}", *getattr(error, "__notes__", ())]))
         return 1
-    except OSError as error:
-        tell(f"fluency: error: {error.filename or 'input/output'}: {error.strerror or error}")
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    except (KeyboardInterrupt, _Terminated) as stop:
+        for note in getattr(stop, "__notes__", ()):
+            tell(f"fluency: stopped; {note}")
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
     notes += [str(EmptyTextWarning(count, value)) for value, count in empty.items()]
+    notes += [str(CountedWarning(count, *words)) for words, count in counted.items()]
     for note in dict.fromkeys(notes):
         tell(f"fluency: warning: {note}")
     return 0

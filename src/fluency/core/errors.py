@@ -1,8 +1,11 @@
 """What the library raises and warns about."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from importlib.util import find_spec
+
+_NO_MEMORY = re.compile(r"out of memory|(?:can't|cannot|failed to) allocate memory|bad_alloc", re.I)
 
 
 class FluencyError(ValueError):
@@ -39,6 +42,26 @@ class EmptyTextWarning(FluencyWarning):
 
     def __str__(self) -> str:
         return f"{self.count} empty text{'' if self.count == 1 else 's'} scored {self.value:g}"
+
+
+class CountedWarning(FluencyWarning):
+    """``count`` of something, such as a "row", and ``what`` is to be said of them."""
+
+    def __init__(self, count: int, noun: str, what: str) -> None:
+        super().__init__(count, noun, what)
+        self.count = count
+        self.noun = noun
+        self.what = what
+
+    def __str__(self) -> str:
+        return f"{self.count:,} {self.noun}{'s' * (self.count != 1)} {self.what}"
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """PyTorch and ONNX Runtime have no MemoryError; they say so in other errors' words."""
+    if isinstance(error, FluencyError):
+        return False
+    return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 
 def require(extra: str, *modules: str) -> None:

@@ -136,6 +136,11 @@ class Scorer:
         """Whether this scorer names faults."""
         return False
 
+    @property
+    def uses_gpu(self) -> bool:
+        """Whether it would run on a GPU, given one."""
+        return str(self._settings.get("device")).startswith(("auto", "cuda"))
+
     def _assess(self, texts: list[str]) -> tuple[np.ndarray, list[list[Fault]]]:
         """``_score``, and each text's faults."""
         raise NotImplementedError

@@ -4,7 +4,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from fluency.core.errors import FluencyError
@@ -14,13 +14,17 @@ from fluency.io.table import BadRow, Record, Table, match, unused
 Opener = Callable[[Source, Sequence[Layout]], Table]
 
 
+def is_bookkeeping(path: PurePath) -> bool:
+    """Whether a path within a folder is that of a hidden file, a job's mark or Excel's lock."""
+    return any(part.startswith((".", "_", "~$")) for part in path.parts)
+
+
 def files_in(folder: Path) -> list[Path]:
-    """The files in a folder and below it. Names that start with ".", "_" or "~$" are bookkeeping."""
+    """The files in a folder and below it."""
     return [
         path
         for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(part.startswith((".", "_", "~$")) for part in path.relative_to(folder).parts)
+        if path.is_file() and not is_bookkeeping(path.relative_to(folder))
     ]
 
 

@@ -22,9 +22,11 @@ def read(source: Source) -> Table:
 
     from fluency.io import arrow
 
-    def damaged(error: Exception) -> FluencyError:
+    def damaged(error: Exception) -> Exception:
+        if isinstance(error, MemoryError):
+            return error
         return FluencyError(
-            f"{source.path} is damaged or is not Parquet ({first_line(error)}); export it again"
+            f"{source.name} is damaged or is not Parquet ({first_line(error)}); export it again"
         )
 
     try:
@@ -35,14 +37,16 @@ def read(source: Source) -> Table:
     names, taken = schema.names, 0
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise FluencyError(f"{source.path} has two columns named {twice!r}; rename one")
+        raise FluencyError(f"{source.name} has two columns named {twice!r}; rename one")
 
     def cells(name: str, array: Any) -> list[Any]:
         try:
             return arrow.to_cells(array)
+        except MemoryError:
+            raise
         except (pa.ArrowException, ValueError, OverflowError) as error:
             raise FluencyError(
-                f"{source.path}: the column {name!r} cannot be read ({first_line(error)}); "
+                f"{source.name}: the column {name!r} cannot be read ({first_line(error)}); "
                 "export it as text"
             ) from None
 
@@ -61,7 +65,7 @@ def read(source: Source) -> Table:
 
     total = max(file.metadata.num_rows, 1)
     return Table(
-        source.path, "parquet", names, generate(), "row", schema, lambda: taken / total, whole=True
+        source.name, "parquet", names, generate(), "row", schema, lambda: taken / total, whole=True
     )
 
 

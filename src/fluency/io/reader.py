@@ -46,14 +46,14 @@ def _file(source: Source, layouts: Sequence[Layout], dotted: Sequence[str]) -> T
         )
     if ending(source.path) in _NOT_READ and not source.format:
         raise FluencyError(
-            f"{ending(source.path)} files are not read; save {source.path} as CSV, xlsx or text"
+            f"{ending(source.path)} files are not read; save {source.name} as CSV, xlsx or text"
         )
     format = source.format or FORMATS.get(ending(source.path))
     if format in BINARY:
         if source.path == "-":
             raise FluencyError(f"{format} cannot come from standard input; name the file")
         if compression(source.path):
-            raise FluencyError(f"{format} is not read from a compressed file; unpack {source.path}")
+            raise FluencyError(f"{format} is not read from a compressed file; unpack {source.name}")
         return parquet.read(source) if format == "parquet" else xlsx.read(source, layouts)
     text = Text(source)
     rest = iter(text)

@@ -31,10 +31,11 @@ class Source:
     header_row: int | None = None  # counted from 1; without it, the header is looked for
     keep_bad: bool = False  # a bad row, or an unreadable file among several, becomes a BadRow
     more: tuple[str, ...] = ()  # files and folders whose rows follow those of ``path``
+    label: str = ""  # what messages call it, where ``path`` is only a copy
 
     @property
     def name(self) -> str:
-        return "standard input" if self.path == "-" else self.path
+        return self.label or ("standard input" if self.path == "-" else self.path)
 
 
 def compression(path: str | os.PathLike[str]) -> str:

@@ -70,11 +70,11 @@ def _unescaped(cell: Any) -> Any:
 
 
 def read(source: Source, layouts: Sequence[Layout]) -> Table:
-    with _reading(source.path):
+    with _reading(source.name):
         book = _workbook(source.path)
 
     def rows(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
-        with _reading(source.path):
+        with _reading(source.name):
             sheet.reset_dimensions()  # some writers record a wrong size, which would cut it short
             for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
                 yield number, list(map(_unescaped, cells))
@@ -84,7 +84,7 @@ def read(source: Source, layouts: Sequence[Layout]) -> Table:
     ]
     if not sheets:
         raise FluencyError(
-            f"{source.path} has no sheet {source.sheet!r}; choose from: {', '.join(book.sheetnames)}"
+            f"{source.name} has no sheet {source.sheet!r}; choose from: {', '.join(book.sheetnames)}"
         )
     heads = {sheet: grid.head(islice(rows(sheet), 2 * grid.HEAD)) for sheet in sheets}
     usable = {s: line.number for s, head in heads.items() if (line := grid.header(head, layouts))}
@@ -92,7 +92,7 @@ def read(source: Source, layouts: Sequence[Layout]) -> Table:
     if len(filled) > 1:
         titles = ", ".join(sheet.title for sheet in filled)
         raise FluencyError(
-            f"several sheets of {source.path} hold a table ({titles}); choose one with --sheet"
+            f"several sheets of {source.name} hold a table ({titles}); choose one with --sheet"
         )
     sheet = (filled or sheets)[0]
     return grid.table(source, "xlsx", rows(sheet), usable.get(sheet))

@@ -2,94 +2,87 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from functools import partial
 
 from fluency.core.errors import FluencyError, TextError
 from fluency.core.scorer import Scorer
-from fluency.io.table import Record, Row, Table, unused
-from fluency.parallel import workers
+from fluency.io.table import Row
+from fluency.parallel import notes, workers
+from fluency.parallel.columns import Batch, NewColumns
+from fluency.parallel.job import Job, Outcome
+from fluency.parallel.resuming import Journal
 
 MAX_BATCH = 16_384
 _WORTH_SECONDS = 15  # of scoring still to do: starting workers takes a few
+_SLOWER_THAN_READING = 5e-5  # seconds a row
 
 
-def score_columns(table: Table, scorers: Sequence[Scorer]) -> dict[str, Scorer]:
-    """Name a new column after each scorer's spec, never in place of one of the input's."""
-    named: dict[str, Scorer] = {}
-    for scorer in scorers:
-        named[unused(scorer.spec, [*table.columns, *named])] = scorer
-    return named
-
-
-def score_names(table: Table, columns: Sequence[str], scorers: Mapping[str, Scorer]) -> list[str]:
-    """The new columns, scorer by scorer. For several columns of text: better_llr, worse_llr."""
-    if len(columns) == 1:
-        return list(scorers)
-    names: list[str] = []
-    for scorer in scorers.values():
-        for column in columns:
-            names.append(unused(f"{column}_{scorer.spec}", [*table.columns, *names]))
-    return names
-
-
-def scored_batches(
-    table: Table, column: str | Sequence[str], scorers: Mapping[str, Scorer], jobs: int | None = 1
-) -> Iterator[list[Row]]:
-    """The table's rows, in order, with a score under each of ``score_names``.
+def scored(
+    new: NewColumns, jobs: int | None = 1, journal: Journal | None = None
+) -> Generator[list[Row], None, None]:
+    """The table's rows, in order, with their new columns. Close it to stop its workers.
 
     With ``jobs=None``, it starts alone, and calls in workers once the job proves long enough.
     """
-    measures = list(scorers.values())
-    columns = [column] if isinstance(column, str) else column
-    names = score_names(table, columns, scorers)
-    size = min(MAX_BATCH, *(scorer.batch_size for scorer in measures))
-    pool, spent = None, 0.0
-    waiting: deque[tuple[list[Record], Any]] = deque()
+    table, job = new.table, new.job
+    size = min(MAX_BATCH, *(scorer.batch_size for scorer in job.scorers))
+    pool, timings = None, _Timings()
+    waiting: deque[tuple[Batch, Outcome | Callable[[], Outcome]]] = deque()
 
-    def finished(batch: list[Record], result: Any) -> list[Row]:
+    def finished(batch: Batch, result: Outcome | Callable[[], Outcome]) -> list[Row]:
         try:
-            results = result()
+            outcome = result() if callable(result) else result
         except TextError as error:
-            where = table.where(batch[error.index % len(batch)][0])
-            raise FluencyError(f"{where} {error.reason}") from None
-        parts = (part for scores in results for part in scores.reshape(len(columns), -1))
-        for name, scores in zip(names, parts, strict=True):
-            for (number, row), value in zip(batch, scores.tolist(), strict=True):
-                if name in row:  # a key that the first rows did not have
-                    raise FluencyError(f"{table.where(number)} has a {name!r} already; rename it")
-                row[name] = value
-        return [row for _, row in batch]
+            raise FluencyError(f"{table.where(batch.number(error.index))} {error.reason}") from None
+        if journal and callable(result):
+            journal.put(job, batch.texts, outcome, last=len(batch.records) < size)
+        notes.repeat(outcome.notes)
+        return new.filled(batch, outcome)
 
     with ExitStack() as stack:
-        for done, batch in enumerate(table.batches(size)):
-            texts = [text for column in columns for text in table.cells(column, batch)]
-            if (
-                jobs is None
-                and done > 1
-                and _worth_workers(measures, spent, (done - 1) * size, table.done())
-            ):
+        for read, records in enumerate(table.batches(size)):
+            batch = new.batch(records)
+            known = journal.get(job, batch.texts) if journal else None
+            if jobs is None and timings.worth_workers(job.scorers, size, read, table.done()):
                 jobs = workers.cores()
             if pool is None and (jobs or 1) > 1:
-                pool = stack.enter_context(
-                    workers.Pool(measures, min(jobs or 1, 4 * workers.cores()))
-                )
-            if pool:
-                waiting.append((batch, pool.submit(texts)))
-                if len(waiting) > 2 * pool.size:
-                    yield finished(*waiting.popleft())
-                continue
-            started = time.perf_counter()
-            rows = finished(batch, lambda texts=texts: [s.score(texts) for s in measures])
-            spent += (time.perf_counter() - started) * bool(done)  # the first also loads the models
-            yield rows
+                pool = stack.enter_context(workers.Pool(job, min(jobs or 1, 4 * workers.cores())))
+            if known:
+                waiting.append((batch, known))
+            elif pool:
+                waiting.append((batch, pool.submit(batch.texts)))
+            else:
+                waiting.append((batch, partial(timings.run, job, batch.texts)))
+            if len(waiting) > (2 * pool.size if pool else 0):
+                yield finished(*waiting.popleft())
         while waiting:
             yield finished(*waiting.popleft())
 
 
-def _worth_workers(scorers: Sequence[Scorer], spent: float, rows: int, share: float | None) -> bool:
-    """Not for PyTorch, which spreads its own work, nor where reading is slower than scoring."""
-    left = spent * (1 - share) / share if share else spent
-    threaded = any(scorer.uses_all_cores for scorer in scorers)
-    return not threaded and spent / rows > 5e-5 and left > _WORTH_SECONDS
+class _Timings:
+    """How long this process takes over a batch. The first also loads the models, and is ignored."""
+
+    def __init__(self) -> None:
+        self._batches, self._seconds = -1, 0.0
+
+    def run(self, job: Job, texts: list[str]) -> Outcome:
+        started = time.perf_counter()
+        outcome = job.run(texts)
+        self._batches += 1
+        self._seconds += (time.perf_counter() - started) * bool(self._batches)
+        return outcome
+
+    def worth_workers(
+        self, scorers: Sequence[Scorer], size: int, read: int, share: float | None
+    ) -> bool:
+        """Not for PyTorch, which spreads its own work, nor where reading is slower than scoring.
+
+        ``read`` batches of ``size`` rows are that ``share`` of the input.
+        """
+        if self._batches < 1 or any(scorer.uses_all_cores for scorer in scorers):
+            return False
+        each = self._seconds / self._batches
+        left = each * read * (1 - share) / share if share else self._seconds
+        return each / size > _SLOWER_THAN_READING and left > _WORTH_SECONDS

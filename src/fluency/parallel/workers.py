@@ -1,19 +1,28 @@
-"""Worker processes on this machine, each with one copy of the scorers."""
+"""Worker processes on this machine, each with one copy of the scorers.
+
+ProcessPoolExecutor is not used: it cannot stop a busy worker, and its workers outlive a parent
+that is killed.
+"""
 
 import multiprocessing
 import os
 import signal
-import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from queue import SimpleQueue
 from typing import Any, Self
 
-import numpy as np
+from fluency.core.errors import FluencyError, out_of_memory
+from fluency.parallel.job import Job, Outcome
 
-from fluency.core.errors import FluencyError
-from fluency.core.scorer import Scorer
 
-_scorers: list[Scorer] = []
+class WorkerDied(FluencyError):
+    """A failure that the next run may get past."""
 
 
 def cores() -> int:
@@ -30,51 +39,85 @@ def single_threaded() -> None:
     threadpool_limits(1)
 
 
-def noting(job: Callable[[], Any]) -> tuple[Any, list[Any]]:
-    """A job's result and its warnings, for another process to repeat."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        warnings.simplefilter("always", UserWarning)
-        return job(), [
-            warning.message for warning in caught if isinstance(warning.message, UserWarning)
-        ]
+def portable(error: Exception) -> Exception:
+    """An error for the parent to raise. Another library's own class may not survive pickling."""
+    if out_of_memory(error):
+        return MemoryError()
+    if isinstance(error, FluencyError | OSError):
+        return error
+    return RuntimeError("a worker failed:\n" + "".join(traceback.format_exception(error)))
 
 
-def _start(scorers: Sequence[Scorer]) -> None:
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _serve(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     single_threaded()
-    _scorers[:] = scorers
-
-
-def _score(texts: list[str]) -> tuple[list[np.ndarray], list[Any]]:
-    return noting(lambda: [scorer.score(texts) for scorer in _scorers])
+    job: Any = None
+    with suppress(EOFError, ConnectionError):
+        while True:
+            try:
+                new, texts = parent.recv()
+                job = new or job
+                reply = job.run(texts)
+            except Exception as error:
+                reply = portable(error)
+            parent.send(reply)  # fails once the parent has closed its end
 
 
 class Pool:
-    def __init__(self, scorers: Sequence[Scorer], size: int) -> None:
+    """A thread talks to each worker, so that none waits while the parent reads or writes."""
+
+    def __init__(self, job: Job, size: int) -> None:
         self.size = size
-        self._executor = ProcessPoolExecutor(
-            size, multiprocessing.get_context("spawn"), _start, (scorers,)
-        )
+        self._job = job
+        self._threads = ThreadPoolExecutor(size)
+        self._workers: dict[Connection, BaseProcess] = {}
+        self._idle = SimpleQueue[tuple[Connection, Job | None]]()  # with the job, if it lacks it
 
-    def submit(self, texts: list[str]) -> Callable[[], list[np.ndarray]]:
-        """Start on a batch. The function returned waits for each scorer's scores."""
-        future = self._executor.submit(_score, texts)
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        with theirs:  # closed here, so that the worker's death ends the pipe
+            process = context.Process(target=_serve, args=[theirs])
+            process.start()
+        self._workers[ours] = process
+        self._idle.put((ours, self._job))
 
-        def result() -> list[np.ndarray]:
-            scores, notes = future.result()
-            for note in notes:
-                warnings.warn(note, stacklevel=2)
-            return scores
+    def _run(self, texts: list[str]) -> Outcome:
+        worker, job = self._idle.get()
+        try:
+            worker.send((job, texts))
+            reply = worker.recv()
+        except (EOFError, OSError):
+            raise WorkerDied(
+                "a worker died, perhaps for lack of memory; try fewer with --jobs"
+            ) from None
+        finally:
+            self._idle.put((worker, None))
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
-        return result
+    def submit(self, texts: list[str]) -> Callable[[], Outcome]:
+        """Start on a batch. The function returned waits for its outcome."""
+        if len(self._workers) < self.size:
+            self._start()
+        return self._threads.submit(self._run, texts).result
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, _: Any, error: BaseException | None, __: Any) -> None:
-        self._executor.shutdown(cancel_futures=True)
-        if isinstance(error, BrokenExecutor):
-            raise FluencyError(
-                "a worker died, perhaps for lack of memory; try fewer with --jobs"
-            ) from None
+    def __exit__(self, *_: Any) -> None:
+        for process in self._workers.values():
+            process.kill()  # a worker writes nothing, so it has nothing to finish
+        self._threads.shutdown(cancel_futures=True)
+        for connection, process in self._workers.items():
+            connection.close()
+            process.join()

@@ -119,6 +119,10 @@ class Combined(Trained):
         return {name: restore(state) for name, state in self._model["members"].items()}
 
     @property
+    def uses_gpu(self) -> bool:
+        return any(member.uses_gpu for member in self._members.values())
+
+    @property
     def cross_validation(self) -> dict[str, float]:
         """Agreement with the pairs, or ρ with the ratings, of each measure and of "combined"."""
         return dict(self._model["cross_validation"])

@@ -1,7 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fluency
-from fluency.text.cleaning import count_leftovers
+from fluency.text.cleaning import _cleaned, count_leftovers
 
 GOOD = "Where does the river begin?"
 LEFTOVERS = [
@@ -64,6 +66,24 @@ def test_reasoning_that_never_ends_leaves_nothing():
 
 def test_the_count_is_of_texts_that_would_change():
     assert count_leftovers(LEFTOVERS + ORDINARY) == len(LEFTOVERS)
+
+
+PIECES = [
+    *"?-[( \u00a0\u2022\ud800é",
+    "Why",
+    "Q1:",
+    "1. ",
+    "</s>",
+    "[SEP]",
+    "-RRB-",
+    "output: ",
+    " ?",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join), min_size=20))
+def test_the_quick_search_misses_nothing(texts):
+    assert fluency.clean(texts) == [_cleaned(text) for text in texts]
 
 
 def test_a_single_string_is_refused():

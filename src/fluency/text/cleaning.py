@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
 from fluency.core.scorer import as_texts
 
 _THOUGHT = "(?:think|thinking|reasoning)"
@@ -40,6 +42,10 @@ _SPACED_MARK = re.compile(
     r"""(?<=[^\W_]|[)\]"'%]) (?=(?:[,;?.!%)]|n't|'(?:s|re|ve|ll|d|m))(?:\s|\Z))|(?<=\() """
 )
 _TREEBANK_QUOTES = re.compile(r"`` ([^`]*?) ''")
+_LOWER = 0x20  # the bit that makes an ASCII letter lower case
+_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)])
+# A letter with which no _LABEL starts.
+_PLAIN_START = np.array([c.isalpha() and c not in "AGOQagoq" for c in map(chr, range(128))])
 
 
 def clean(texts: Iterable[str]) -> list[str]:
@@ -49,26 +55,37 @@ def clean(texts: Iterable[str]) -> list[str]:
     in front, and a tokenizer's spelling (``-lrb-``, a space before "?"). Words, their order
     and their capitals stay as they are, and ordinary text comes back unchanged.
     """
-    return [_cleaned(text) if _suspect(text) else text for text in as_texts(texts)]
+    found = as_texts(texts)
+    for place in _suspects(found):
+        found[place] = _cleaned(found[place])
+    return found
 
 
 def count_leftovers(texts: Iterable[str]) -> int:
     """How many of the texts ``clean`` would change. Ordinary ones cost almost nothing."""
-    return sum(_cleaned(text) != text for text in filter(_suspect, texts))
+    texts = list(texts)
+    return sum(_cleaned(texts[place]) != texts[place] for place in _suspects(texts))
 
 
-def _suspect(text: str) -> bool:
-    """A quick test, which every text with a leftover passes."""
-    return (
-        "<" in text
-        or "[" in text
-        or ":" in text
-        or "-" in text
-        or not text[:2].isalpha()
-        or not text[-2:-1].isalnum()
-        or text[-1].isspace()
-        or text.startswith(("Question", "question", "QUESTION"))
-    )
+def _suspects(texts: list[str]) -> list[int]:
+    """The places of a few texts, among which is every one with a leftover.
+
+    Every row that is scored comes through here, so all are searched at once, a byte to a character.
+    """
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    ends = lengths.cumsum()
+    joined = "".join(texts).encode("ascii", "replace")
+    codes = np.frombuffer(joined + b"  ", np.uint8)
+    dashes = np.flatnonzero(codes == ord("-"))
+    brackets = dashes[codes[dashes - 1] | _LOWER == ord("b")]  # the end of -lrb-
+    marks = [np.flatnonzero(codes == ord("<")), np.flatnonzero(codes == ord("[")), brackets]
+    suspect = np.zeros(len(texts), bool)
+    suspect[ends.searchsorted(np.concatenate(marks), "right")] = True
+    for place in np.flatnonzero(~_PLAIN_START[codes[ends - lengths]]).tolist():
+        suspect[place] |= bool(_LABEL.match(texts[place]))
+    for place in np.flatnonzero(~_ALPHANUMERIC[codes[np.maximum(ends - 2, 0)]]).tolist():
+        suspect[place] |= texts[place].rstrip()[-2:-1] == " "
+    return np.flatnonzero(suspect).tolist()
 
 
 def _cleaned(text: str) -> str:

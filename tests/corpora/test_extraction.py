@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 import fluency
@@ -60,6 +62,16 @@ def test_a_speaker_need_be_in_only_one_of_the_files(cli, file):
     both = ("--speaker", "ana", "--speaker", "bo")
     assert cli("extract", *paths, *both) == "Why?\nWhere?\n"
     assert "no speaker 'Cy'" in cli("extract", *paths, *both, "--speaker", "Cy", fails=True)
+
+
+def test_a_folder_and_its_bad_files(cli, file, tmp_path):
+    file("a.srt.gz", gzip.compress(b"1\n00:00:01,000 --> 00:00:02,000\nWhy?\n"))
+    file("a.mp4", b"\xff")
+    file("b.vtt", "Not subtitles")
+    file("c.txt", "Tutor: How?")
+    assert "b.vtt is not valid" in cli("extract", tmp_path, fails=True)
+    assert cli("extract", tmp_path, "--on-error", "skip") == "Why?\nHow?\n"
+    assert "b.vtt is not valid" in cli.err and "1 file in" in cli.err
 
 
 def test_every_question_or_whole_turns(file):

@@ -1,8 +1,9 @@
 import argparse
+import warnings
 from collections import Counter
 
 from fluency.cli import common
-from fluency.core.errors import FluencyError
+from fluency.core.errors import FluencyError, FluencyWarning
 from fluency.corpora.extraction import DETAILS, OTHERS, REPEAT, TAKES, Extraction
 from fluency.text.asking import OTHER, UNMARKED, YES_NO
 from fluency.text.questions import WH_WORDS, WILSON_WH
@@ -15,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help='"Tutor: ..." text, a table with speaker and text, SRT, WebVTT, CHAT, a chat log, or a corpus',
+        help='"Tutor: ..." text, a table with speaker and text, SRT, WebVTT, CHAT, a chat log, a folder or a corpus',
     )
     parser.add_argument(
         "--speaker",
@@ -45,6 +46,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="add the details, and up to N preceding turns, for fluency rank",
     )
+    parser.add_argument(
+        "--on-error",
+        choices=("stop", "skip"),
+        default="stop",
+        help="skip leaves out a transcript that cannot be used, with a warning (default: stop)",
+    )
     common.add_output(parser)
     common.add_reading(parser)
 
@@ -70,7 +77,12 @@ def _left_out(extraction: Extraction, noun: str) -> str:
 
 def run(args: argparse.Namespace) -> None:
     extraction = Extraction(args.speaker, args.wh, args.unique, args.take, args.history)
-    rows = [row for path in args.inputs for row in extraction.rows(common.source(args, path))]
+    sources = (common.source(args, path) for path in args.inputs)
+    rows = [row for source in sources for row in extraction.rows(source, args.on_error == "skip")]
+    if extraction.problems and not rows:
+        raise FluencyError(extraction.problems[0])
+    for problem in extraction.problems:
+        warnings.warn(f"a transcript was left out: {problem}", FluencyWarning, stacklevel=2)
     extraction.check_speakers()
     noun = "turn" if args.take == "turns" else "question"
     left_out = _left_out(extraction, noun)

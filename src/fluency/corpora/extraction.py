@@ -2,14 +2,18 @@
 
 import os
 import re
+import warnings
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from fluency.core.errors import FluencyError, unknown
+from fluency.core.errors import CountedWarning, FluencyError, unknown
+from fluency.corpora.catalogue import is_corpus
 from fluency.corpora.sources import read
+from fluency.io import folders
 from fluency.io.reader import Source
 from fluency.io.table import Row, Table
 from fluency.io.transcripts import LAYOUTS, named_format, read_turns
@@ -37,10 +41,10 @@ def extract(
     """The wh-questions that a speaker asks, without openers such as "Now" or "So,".
 
     ``transcripts`` is a file ("Tutor: ..." lines, a table with ``speaker`` and ``text``, SRT,
-    WebVTT, CHAT or a chat log), a corpus's name, or a list of lines or of dicts. ``speaker``
-    is one name or several, and defaults to the tutor or teacher; ``"all"`` keeps everyone.
-    Text with no speakers is searched whole. ``take="questions"`` keeps every kind of
-    question, and ``take="turns"`` whole turns.
+    WebVTT, CHAT or a chat log), a folder, a corpus's name, or a list of lines or of dicts.
+    ``speaker`` is one name or several, and defaults to the tutor or teacher; ``"all"`` keeps
+    everyone. Text with no speakers is searched whole. ``take="questions"`` keeps every kind
+    of question, and ``take="turns"`` whole turns.
     """
     rows = extract_rows(transcripts, speaker, wh=wh, unique=unique, take=take)
     return [row["text"] for row in rows]
@@ -72,6 +76,7 @@ class Extraction:
     Attributes:
         left_out: The number of questions for each reason: a kind, REPEAT or OTHERS.
         others: The speakers of the questions counted under OTHERS.
+        problems: Why each transcript that was passed over could not be used.
     """
 
     def __init__(
@@ -98,9 +103,21 @@ class Extraction:
         self._seen: set[str] = set()
         self.left_out = Counter[str]()
         self.others = Counter[str]()
+        self.problems: list[str] = []
 
-    def rows(self, transcript: Any) -> list[Row]:
-        table = _open(transcript)
+    def rows(self, transcripts: Any, skip: bool = False) -> list[Row]:
+        """Of a transcript, or of each in a folder. With ``skip``, a bad one is passed over."""
+        rows = []
+        for transcript in _each(transcripts):
+            try:
+                rows += self._rows(_open(transcript))
+            except (FluencyError, OSError) as error:
+                if not skip:
+                    raise
+                self.problems.append(str(error))
+        return rows
+
+    def _rows(self, table: Table) -> list[Row]:
         turns = read_turns(table, self._wanted)
         chosen = self._choose(table.name, turns)
         tutors = _called(turns, TUTORS) or chosen
@@ -170,10 +187,26 @@ class Extraction:
         return chosen
 
 
-def _open(source: Any) -> Table:
-    """Blank lines are kept, since they end a cue or a paragraph."""
+def _each(source: Any) -> list[Any]:
+    """A folder's files are separate transcripts. Recordings often lie beside them."""
     if isinstance(source, str | os.PathLike):
         source = Source(os.fspath(source))
+    if not isinstance(source, Source) or not os.path.isdir(source.path) or is_corpus(source.path):
+        return [source]
+    files = [os.fspath(path) for path in folders.files_in(Path(source.path))]
+    usable = [
+        file for file in files if source.format or named_format(file) or folders.is_table(file)
+    ]
+    if not usable:
+        raise FluencyError(f"the folder {source.path} holds no transcripts; name one that does")
+    if len(usable) < len(files):
+        what = f"in {source.path} had no transcript's ending, and went unread"
+        warnings.warn(CountedWarning(len(files) - len(usable), "file", what), stacklevel=2)
+    return [replace(source, path=file) for file in usable]
+
+
+def _open(source: Any) -> Table:
+    """Blank lines are kept, since they end a cue or a paragraph."""
     if isinstance(source, Source):
         format = source.format or ("text" if named_format(source.path) else None)
         source = replace(source, format=format, keep_blank=True)

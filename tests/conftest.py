@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from chat_server import serving
 from hypothesis import settings
 from support import DATA
 
@@ -43,6 +44,12 @@ def file(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture(scope="session")
+def shared_chat_server():
+    with serving() as server:
+        yield server
 
 
 def small_parser(folder, encoder, **sizes):

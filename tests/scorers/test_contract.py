@@ -41,6 +41,7 @@ CASES = [
     "fast:corpus={corpus}",
     pytest.param("neural", marks=needs_neural),
     "combined:scorers=llr+ngram:norm=slor,pairs=starter",
+    "judge:url={url},model=vowels,rubric={rubric},low=0,high=10000,cache=false",
     "function",
 ]
 VERBATIM = ("lm", "mlm")
@@ -58,6 +59,11 @@ def build(case, folder, request):
     paths = {"corpus": folder / "corpus.txt", "arpa": folder / "model.arpa"}
     paths["corpus"].write_text("\n".join(TEXTS[:2] + read_corpus("starter")))
     fluency.load("ngram:corpus=starter").write_arpa(paths["arpa"])
+    if "{url}" in case:
+        server = request.getfixturevalue("shared_chat_server")
+        server.answer = lambda prompt: f"{vowels([prompt])[0]:.4f}"
+        paths["url"], paths["rubric"] = server.url, folder / "rubric.txt"
+        paths["rubric"].write_text("Count the vowels: {text}")
     if "{bllip}" in case:
         paths["bllip"] = shutil.copytree(BLLIP / "parser", folder / "bllip")
     for name in ("benepar", "lm", "mlm"):

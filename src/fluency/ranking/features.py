@@ -101,7 +101,8 @@ def describe(
     for name, scorer in scorers.items() if "fluency" in groups and texts else ():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", EmptyTextWarning)
-            scores = scorer.score_rows(texts)[:, 0].clip(*SCORE_RANGE)
+            scores = scorer.score_rows(texts)[:, 0]
+        scores = np.where(np.isnan(scores), scorer.empty_score, scores).clip(*SCORE_RANGE)
         for row, score in zip(rows, scores.tolist(), strict=True):
             row[f"fluency: {name}"] = math.asinh(score)
     return rows

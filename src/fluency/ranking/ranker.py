@@ -31,8 +31,8 @@ def mean_tau(golds: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> np.nd
 
 
 def ranks_of(scores: np.ndarray) -> np.ndarray:
-    """1 is best, and two candidates tied for second both rank 2.5."""
-    return rankdata(-scores)
+    """1 is best, and two candidates tied for second both rank 2.5. Those with no score come last."""
+    return rankdata(np.where(np.isnan(scores), np.inf, -scores))
 
 
 def _rated(context: Context, ratings: Sequence[float]) -> Context:

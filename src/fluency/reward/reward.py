@@ -196,8 +196,9 @@ class ParaphraseReward:
 
     def _fluency(self, read: list[Wording]) -> np.ndarray:
         scores = self._scorer.score([text.text[:MAX_CHARACTERS] for text in read])
+        scores = np.where(np.isnan(scores), -np.inf, scores)  # no score earns no reward
         if self._scorer.scale == "unit":
-            return scores
+            return scores.clip(0)
         line, spread = self._usual
         expected = np.polyval(line, [len(text.text.split()) for text in read])
         # One spread below the usual score is 0.5, so most good questions get more.

@@ -30,6 +30,7 @@ BUILT_IN = {
     "mlm": "mlm.Mlm",
     "fast": "fast.Fast",
     "neural": "neural.Neural",
+    "judge": "judge.Judge",
     "combined": "combined.Combined",
 }
 

@@ -97,6 +97,9 @@ class Combined(Trained):
         if not rows or (targets is not None and not np.ptp(targets)):
             raise FluencyError("combining needs texts, and judgements that differ")
         scores = np.stack([fair_scores(member, rows) for member in self._members.values()], 2)
+        whole = ~np.isnan(scores).any((1, 2))  # a judge leaves some texts without a score
+        scores, clusters = scores[whole], clusters[whole]
+        targets = None if targets is None else targets[whole]
         held_out = out_of_fold(scores, targets, clusters)
         columns = {
             **dict(zip(self._members, scores.transpose(2, 0, 1), strict=True)),

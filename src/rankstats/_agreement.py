@@ -47,6 +47,20 @@ def _mean_distance(values: np.ndarray, pool: np.ndarray, metric: str) -> np.ndar
     return (values * (2 * below - len(pool)) + sums[-1] - 2 * sums[below]) / len(pool)
 
 
+def _within_items(values: np.ndarray, sizes: np.ndarray, metric: str) -> np.ndarray:
+    """Each item's sum of distances over its ordered pairs. ``values`` runs item by item."""
+    items = np.arange(len(sizes)).repeat(sizes)
+    if metric == "quadratic":
+        means = np.bincount(items, values) / sizes
+        return 2 * sizes * np.bincount(items, (values - means[items]) ** 2)
+    # Items are taken a size at a time, so that a few with very many raters cost little.
+    totals = np.zeros(len(sizes))
+    for size in np.unique(sizes):
+        table = values[sizes[items] == size].reshape(-1, size)
+        totals[sizes == size] = sum(_distance(table, x[:, None], metric).sum(1) for x in table.T)
+    return totals
+
+
 def _result(
     name: str,
     symbol: str,
@@ -154,11 +168,7 @@ def krippendorff_alpha(
         data[rated] = stats.rankdata(data[rated])
     metric = level if level in ("nominal", "ratio") else "quadratic"
     sizes, pool = rated.sum(1), data[rated]
-    pairs = (
-        np.where(rated & rated[:, [j]], _distance(data, data[:, [j]], metric), 0)
-        for j in range(data.shape[1])
-    )
-    observed = sum(distances.sum(1) for distances in pairs) / (sizes - 1)
+    observed = _within_items(pool, sizes, metric) / (sizes - 1)
     expected = (
         np.bincount(rated.nonzero()[0], _mean_distance(pool, pool, metric))
         * len(pool)

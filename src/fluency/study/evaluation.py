@@ -18,6 +18,8 @@ from fluency.study.confounds import Check, rating_checks, word_counts
 from fluency.study.detection import Detection, detection
 from fluency.study.measures import COMBINED, combination, measure, scored_rows
 
+_DIGITS = 10  # of a mean rating, so that round-off breaks no tie
+
 
 @dataclass(frozen=True, eq=False)
 class Fit(Record):
@@ -88,11 +90,13 @@ def _partial(scores: np.ndarray, ratings: np.ndarray, lengths: np.ndarray) -> fl
 
 
 def _ceiling(raters: Mapping[str, np.ndarray]) -> dict[str, rankstats.Result]:
-    table, found = np.ma.masked_invalid(np.array(list(raters.values()))), {}
-    for i, (name, own) in enumerate(raters.items()):
-        others = np.ma.mean(table[np.arange(len(table)) != i], 0).filled(np.nan)
-        if np.isfinite(own + others).sum() > 2:
-            found[name] = rankstats.spearman(own, others, nan_policy="omit")
+    table, found = np.array(list(raters.values())), {}
+    totals, company = np.nansum(table, 0), np.isfinite(table).sum(0) - 1
+    for name, own in raters.items():
+        shared = np.isfinite(own) & (company > 0)
+        if shared.sum() > 2:
+            others = (totals - own)[shared] / company[shared]
+            found[name] = rankstats.spearman(own[shared], others.round(_DIGITS))
     return found
 
 

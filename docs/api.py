@@ -13,4 +13,10 @@ if __name__ == "__main__":
     vars(fluency).update({name: getattr(fluency, name) for name in fluency.__all__})
     warnings.filterwarnings("error", module="pdoc")  # a name that it cannot find fails the build
     pdoc.render.configure(docformat="google")
-    pdoc.pdoc("fluency", "fluency.ranking", "rankstats", output_directory=Path(sys.argv[1]))
+    pdoc.pdoc(
+        "fluency",
+        "fluency.ranking",
+        "fluency.study.rating",
+        "rankstats",
+        output_directory=Path(sys.argv[1]),
+    )

@@ -12,7 +12,7 @@ from importlib import import_module
 
 from fluency import cli, scorers
 
-PUBLIC_MODULES = ("fluency", "fluency.ranking", "rankstats")
+PUBLIC_MODULES = ("fluency", "fluency.ranking", "fluency.study.rating", "rankstats")
 
 
 def commands(parser):

@@ -13,8 +13,8 @@ from fluency import FluencyError
 from fluency.corpora.sources import read
 from fluency.corpora.texts import read_corpus
 from fluency.io import writer
-from fluency.io.splitting import records
 from fluency.io.reader import Source
+from fluency.io.splitting import records
 
 QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']
 

@@ -30,6 +30,7 @@ COMMANDS = {
     "pairs": "make better/worse pairs by corrupting good questions",
     "compare": "find which measure agrees with better/worse pairs",
     "evaluate": "correlate measures with people's ratings",
+    "study": "run a study in which people rate texts",
     "grid": "separate the effect of the model from that of its corpus",
     "rank": "train, apply and evaluate a ranker of candidate questions",
     "paraphrase": "rewrite a question, and show the moves",

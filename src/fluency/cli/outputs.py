@@ -14,7 +14,19 @@ from fluency.core.spec import parse_options
 # The arguments that name something to write. Any other that names a file is an input.
 OUTPUTS = ("output", "rejected", "save", "html", "markdown", "latex", "latex_table")
 # Where a bare word is a file's name; elsewhere it is a column's, a scorer's or the like.
-_FILES = ("input", "inputs", "data", "pairs", "ratings", "corpus", "train", "terms", "model")
+_FILES = (
+    "input",
+    "inputs",
+    "data",
+    "pairs",
+    "ratings",
+    "corpus",
+    "train",
+    "terms",
+    "model",
+    "outputs",
+    "pilot",
+)
 
 
 def _named(args: argparse.Namespace) -> Iterator[tuple[str, str]]:

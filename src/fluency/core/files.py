@@ -53,3 +53,22 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+@contextmanager
+def new_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary folder whose contents go to ``path``, new or empty, if the block succeeds."""
+    target = Path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise FluencyError(f"{path} exists already; name a new folder")
+    if not target.parent.is_dir():
+        raise FluencyError(f"cannot write {path}: its folder does not exist; create it first")
+    temporary = beside(target, f"{uuid.uuid4().hex[:12]}.partial")
+    temporary.mkdir()
+    try:
+        yield temporary
+        target.mkdir(exist_ok=True)
+        for made in list(temporary.iterdir()):
+            made.rename(target / made.name)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)

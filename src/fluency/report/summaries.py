@@ -98,12 +98,40 @@ def _ablation(result: Any) -> Summary:
     )
 
 
+def _merged(result: Any) -> Summary:
+    rows = [[name, count, result.given[name]] for name, count in result.asked.items()]
+    return Summary("The ratings that each rater gave.", Table(["Rater", "Asked", "Usable"], rows))
+
+
+def _rating_study(result: Any) -> Summary:
+    raters = f"{len(result.raters):,} raters, Krippendorff's α = {result.alpha.statistic:.2f}"
+    raters = "" if result.alpha.reason else f" ({raters})"
+    if result.effects is None:
+        rows = [[name, x.n, x.mean, x.rho and x.rho.statistic] for name, x in result.raters.items()]
+        return Summary(
+            f"The raters of {result.data}{raters}.",
+            Table(["Rater", "Texts", "Mean", "ρ with the others"], rows),
+        )
+    found = result.effects
+    means = marked({name: x.value for name, x in found.means.items()}, found.contrasts)
+    return Summary(
+        f"Mean rating of each system, by a linear mixed model{raters}.",
+        Table(
+            ["System", "Rating", "95% CI", "Ratings"],
+            [[s, means[s], interval(x.interval), found.ratings[s]] for s, x in found.means.items()],
+        ),
+        f"Satterthwaite's t-test against the best, corrected by {ADJUSTMENTS[result.adjustment]}",
+    )
+
+
 _SUMMARIES: dict[str, Callable[[Any], Summary]] = {
     "Comparison": _comparison,
     "Evaluation": _evaluation,
     "Grid": _grid,
     "Audit": _audit,
     "Ablation": _ablation,
+    "Merged": _merged,
+    "RatingStudy": _rating_study,
 }
 
 

@@ -72,22 +72,3 @@ def new_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
             made.rename(target / made.name)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
-
-
-@contextmanager
-def new_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary folder that becomes ``path`` if the block succeeds."""
-    target = Path(path).resolve()
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise FluencyError(f"{path} exists already; name a new folder")
-    if not target.parent.is_dir():
-        raise FluencyError(f"cannot write {path}: its folder does not exist; create it first")
-    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
-    temporary.mkdir()
-    try:
-        yield temporary
-        if target.exists():
-            target.rmdir()
-        temporary.rename(target)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)

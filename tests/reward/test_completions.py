@@ -49,6 +49,7 @@ def test_a_block_that_the_prompt_opens_must_be_closed():
     "template",
     [
         "Paraphrase: {}",
+        "Please offer a new form of it - {}",
         "Rewrite the following question so that it reads well.\n\n{}",
         "Say this differently. {}",
         "{} Make that better.",
@@ -68,7 +69,15 @@ def test_a_bare_question_is_its_own_source():
     assert without_a_column(source, good) == REWARD.score(source, [good]).tolist() != [0]
 
 
-@pytest.mark.parametrize("prompt", [f"Paraphrase {SOURCE}", f"What is work? {SOURCE}", ""])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"Paraphrase {SOURCE.lower()}",
+        f"Say differently {SOURCE.lower()}",
+        f"What is work? {SOURCE}",
+        "",
+    ],
+)
 def test_a_prompt_with_no_one_clear_question_earns_nothing(prompt):
     with pytest.warns(FluencyWarning, match="no one clear question"):
         assert REWARD(prompts=[prompt] * 2, completions=[GOOD, f"Paraphrase {GOOD}"]) == [0, 0]
@@ -84,9 +93,12 @@ def test_with_a_column_too_the_instruction_is_not_paid_for():
     ]
 
 
-def test_a_question_may_be_about_rewriting():
-    source, good = "How I rewrite the equation?", "How do I rewrite the equation?"
-    found = REWARD(prompts=[f"Rewrite this: {source}"], completions=[good], source=[source])
+@pytest.mark.parametrize(
+    ("verb", "source"), [("rewrite", "How I rewrite the sum?"), ("fix", "How I mend the sum?")]
+)
+def test_a_question_may_share_a_word_with_the_instruction(verb, source):
+    good = f"How do I {verb} the sum?"
+    found = REWARD(prompts=[f"{verb} this: {source}"], completions=[good], source=[source])
     assert found == REWARD.score(source, [good]).tolist() != [0]
 
 

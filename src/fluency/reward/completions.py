@@ -4,20 +4,24 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fluency.text.questions import sentences
+from fluency.text.questions import WH_WORDS, sentences
 from fluency.text.tokens import words
 
 OPEN, CLOSE = "<think>", "</think>"
 
-_REWORD = r"(?:paraphras|rephras|rewrit|restat)(?:e|ing)|reword(?:ing)?"
+_REQUEST = r"(?:paraphras|rephras|rewrit|restat)(?:e|ing)|reword(?:ing)?"
 # These words ask for a rewrite wherever they stand. "Fix" and the like do so only as a command:
 # "How do I fix a tyre?" is a question to be rewritten.
 _INSTRUCTION = re.compile(
-    rf"\b(?:{_REWORD}|in (?:other|different|your own) words)\b"
-    r"|^\W*(?:please |(?:can|could|would) you )*(?:correct|fix|mend|repair|improve|edit)(?= th| my | it\b|\W*$)",
+    rf"\b(?:{_REQUEST}|in (?:other|different|your own) words)\b"
+    r"|^\W*(?:please |(?:can|could|would) you )*(?:correct|fix|mend|repair|improve|edit)(?= th| my | it\b|\W*$)"
+    r"|^\W*(?:please )?(?:write|say|put|give|make|turn|express|ask)\b"
+    r"(?=.*\b(?:(?:this|following) question|differently|another (?:way|version))\b)",
     re.IGNORECASE,
 )
 _BREAK = re.compile(r"\n|:(?!\d)|```")
+# A capital shows where a question begins, after an instruction with no full stop.
+_RUNS_ON = re.compile(rf"(\b[a-z]+)[ ,'‘–—-]+(?=(?:{'|'.join(WH_WORDS).title()}) [a-z])")
 _QUOTED_QUESTION = re.compile(r'["“]([^"“”]*\?)["”]')
 
 
@@ -47,11 +51,8 @@ def without_reasoning(text: str) -> str:
 
 def _pieces(prompt: str) -> list[str]:
     """A prompt's sentences, also parted at lines, labels and quoted questions."""
-    lines = (
-        line
-        for part in _BREAK.split(prompt.rstrip().removesuffix(OPEN))
-        for line in _QUOTED_QUESTION.split(part)
-    )
+    prompt = _RUNS_ON.sub(r"\1\n", prompt.rstrip().removesuffix(OPEN))
+    lines = (line for part in _BREAK.split(prompt) for line in _QUOTED_QUESTION.split(part))
     return [piece for line in lines for piece in sentences(line) if words(piece)]
 
 
@@ -73,7 +74,7 @@ def question_in(prompt: str) -> tuple[str, list[str]]:
 def _repeats(completion: str, others: Sequence[str], source: str) -> bool:
     """Whether a completion gives back one of a prompt's other sentences, or its request."""
     written, given = (f" {' '.join(words(text))} " for text in (completion, source))
-    requests = [found[0] for piece in others for found in _INSTRUCTION.finditer(piece)]
+    requests = [word for piece in others for word in words(piece) if re.fullmatch(_REQUEST, word)]
     phrases = (f" {' '.join(words(piece))} " for piece in (*others, *requests))
     return any(phrase in written and phrase not in given for phrase in phrases)
 

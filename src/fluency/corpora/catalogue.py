@@ -1,7 +1,7 @@
 """Corpora by name, each in the shapes ("views") that the commands ask for.
 
 A name is ``corpus`` or ``corpus/part``. The views are ``texts`` (with ``rating`` where
-there is one), ``pairs``, ``transcript``, ``ranking`` and ``trees``.
+there is one), ``pairs``, ``outputs``, ``transcript``, ``ranking`` and ``trees``.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ TREEBANKS = {"masc": "*.mrg", "gum": "*.ptb", "craft": "*.tree", "questionbank":
 _SHAPES = {
     "texts": "texts",
     "pairs": "better/worse pairs",
+    "outputs": "outputs of several systems",
     "transcript": "running text",
     "ranking": "rated candidates",
 }

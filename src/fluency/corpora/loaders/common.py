@@ -32,10 +32,14 @@ def better_side(pairs: Loader) -> Loader:
     )
 
 
+def _system(row: Row) -> Row:
+    return {"system": row["system"]} if "system" in row else {}
+
+
 def _tutor_questions(transcript: Loader) -> Loader:
     def load(files: Files, part: str) -> Iterator[Row]:
-        said = (turn["text"] for turn in transcript(files, part) if turn["speaker"] == "tutor")
-        return ({"text": question} for text in said for question in wh_questions(text))
+        said = (turn for turn in transcript(files, part) if turn["speaker"] == "tutor")
+        return ({"text": q, **_system(turn)} for turn in said for q in wh_questions(turn["text"]))
 
     return load
 
@@ -43,7 +47,7 @@ def _tutor_questions(transcript: Loader) -> Loader:
 def replies(contexts: Loader) -> Loader:
     def load(files: Files, part: str) -> Iterator[Row]:
         candidates = (c for context in contexts(files, part) for c in context["candidates"])
-        return ({"speaker": "tutor", "text": candidate["text"]} for candidate in candidates)
+        return ({"speaker": "tutor", "text": c["text"], **_system(c)} for c in candidates)
 
     return load
 

@@ -22,7 +22,7 @@ def _mrbench_contexts(files: Files, part: str) -> Iterator[Row]:
             turn["text"] for turn in history[:3]
         )
         # Sorted by text, so that a reply's position does not give its tutor away.
-        replies = sorted(entry["tutor_responses"].values(), key=lambda reply: reply["response"])
+        replies = sorted(entry["tutor_responses"].items(), key=lambda reply: reply[1]["response"])
         yield {
             "id": entry["conversation_id"],
             "group": problems.setdefault(" ".join(problem.split()), len(problems)),
@@ -30,15 +30,29 @@ def _mrbench_contexts(files: Files, part: str) -> Iterator[Row]:
             "candidates": [
                 {
                     "text": r["response"],
+                    "system": tutor,
                     "ratings": {"sum": sum(worth[v] for v in r["annotation"].values())},
                 }
-                for r in replies
+                for tutor, r in replies
             ],
         }
+
+
+def _mrbench_outputs(files: Files, part: str) -> Iterator[Row]:
+    """With no rating: the corpus's are of teaching, not of fluency."""
+    for context in _mrbench_contexts(files, part):
+        for reply in context["candidates"]:
+            yield {
+                "item": context["id"],
+                "system": reply["system"],
+                "text": reply["text"],
+                "group": context["group"],
+            }
 
 
 PARTS = ()
 VIEWS: dict[str, Loader] = {
     **dialogue_views(replies(_mrbench_contexts)),
+    "outputs": _mrbench_outputs,
     "ranking": _mrbench_contexts,
 }

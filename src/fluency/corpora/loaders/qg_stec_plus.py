@@ -29,6 +29,10 @@ def _stec(files: Files, part: str) -> Iterator[Row]:
                 }
 
 
+def _stec_outputs(files: Files, part: str) -> Iterator[Row]:
+    return ({"item": f"{row['group']} {row['type']}", **row} for row in _stec(files, part))
+
+
 def _stec_pairs(files: Files, part: str) -> Iterator[Row]:
     for group, rows in groupby(_stec(files, part), lambda row: row["group"]):
         for a, b in permutations(rows, 2):
@@ -44,10 +48,15 @@ def _stec_contexts(files: Files, part: str) -> Iterator[Row]:
         new = {"id": name, "group": row["group"], "passage": row["passage"], "candidates": []}
         ratings = {key[7:]: value for key, value in row.items() if key.startswith("rating_")}
         contexts.setdefault(name, new)["candidates"].append(
-            {"text": row["text"], "ratings": ratings}
+            {"text": row["text"], "system": row["system"], "ratings": ratings}
         )
     return iter(contexts.values())
 
 
 PARTS = ()
-VIEWS: dict[str, Loader] = {"texts": _stec, "pairs": _stec_pairs, "ranking": _stec_contexts}
+VIEWS: dict[str, Loader] = {
+    "texts": _stec,
+    "pairs": _stec_pairs,
+    "outputs": _stec_outputs,
+    "ranking": _stec_contexts,
+}

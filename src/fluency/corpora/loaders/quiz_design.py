@@ -16,7 +16,12 @@ def _quiz_contexts(files: Files, part: str) -> Iterator[Row]:
             "passage": group["context"],
             "answer": group["answer_span"],
             "candidates": [
-                {"text": q["question"], "ratings": {"teacher": q["label"]}} for q in questions
+                {
+                    "text": q["question"],
+                    "system": q["model_name"],
+                    "ratings": {"teacher": q["label"]},
+                }
+                for q in questions
             ],
         }
 
@@ -31,15 +36,39 @@ def _quiz(files: Files, part: str) -> Iterator[Row]:
                 "reason": question["reason"],
                 "group": group["group_id"],
                 "document": group["doc_id"],
+                "system": question["model_name"],  # "a|b" where two wrote the same question
             }
+
+
+def _quiz_outputs(files: Files, part: str) -> Iterator[Row]:
+    """Teachers who chose the same answer in the same passage judged the same item."""
+    ids: dict[tuple[str, str], int] = {}
+    items = {
+        context["id"]: ids.setdefault((context["passage"], context["answer"]), context["id"])
+        for context in _quiz_contexts(files, part)
+    }
+    for row in _quiz(files, part):
+        shared = {name: row[name] for name in ("text", "rating", "accepted", "document")}
+        for system in row["system"].split("|"):
+            yield {"item": items[row["group"]], "system": system, **shared}
 
 
 def _quiz_pairs(files: Files, part: str) -> Iterator[Row]:
     for group, rows in groupby(_quiz(files, part), lambda row: row["group"]):
         for a, b in permutations(rows, 2):
             if (a["reason"], b["reason"]) == ("No error", "disfluent"):
-                yield {"better": a["text"], "worse": b["text"], "group": group}
+                yield {
+                    "better": a["text"],
+                    "worse": b["text"],
+                    "group": group,
+                    "document": a["document"],
+                }
 
 
 PARTS = ()
-VIEWS: dict[str, Loader] = {"texts": _quiz, "pairs": _quiz_pairs, "ranking": _quiz_contexts}
+VIEWS: dict[str, Loader] = {
+    "texts": _quiz,
+    "pairs": _quiz_pairs,
+    "outputs": _quiz_outputs,
+    "ranking": _quiz_contexts,
+}

@@ -13,7 +13,7 @@ def test_yes_no_labels_give_scikit_learns_figures(cli, file):
     good = rng.random(150) < 0.7
     scores = (good + rng.normal(size=150)).round(1)
     rows = [f"{'Yes' if y else 'no'},{x}" for y, x in zip(good, scores, strict=True)]
-    path = file("l.csv", "\n".join(["rating,m", *rows]))
+    path = file("l.csv", "\n".join(["Label,m", *rows]))
     found = json.loads(cli("evaluate", path, "--scores", "m", "--json"))["detection"]["m"]
     assert found["auc"] == pytest.approx(roc_auc_score(good, scores))
     assert found["average_precision"] == pytest.approx(average_precision_score(good, scores))

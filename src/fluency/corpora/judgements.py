@@ -172,6 +172,11 @@ def rating_columns(table: Table) -> list[str]:
     return [column for column in table.columns if key(column) in RATING] + rater_columns(table)
 
 
+def _rating_column(table: Table) -> str | None:
+    """A label is the last resort: beside ratings, it is more often a category."""
+    return table.find(_ANSWERS) or (None if rater_columns(table) else table.find(["label"]))
+
+
 def _open(source: Any, column: str | None, ratings: Sequence[str]) -> Table:
     text, rating = [column] if column else (*TEXT, *_TURK_TEXT), ratings[:1] or _ANSWERS
     layouts: list[Layout] = [[text, rating], [text], [rating], *surveys.LAYOUTS]
@@ -239,7 +244,7 @@ def _one_by_one(
         return _from_survey(survey, ratings)
     rater = table.find([name for name in RATER if not match([*scores, *ratings], [name])])
     offered = [table.column([name], "check the name") for name in ratings]
-    offered = offered or [c for c in [table.find(_ANSWERS)] if c] or rater_columns(table)
+    offered = offered or [c for c in [_rating_column(table)] if c] or rater_columns(table)
     if not offered or (not rater and (len(offered) > 1 or rater_columns(table))):
         return None
     texts, groups = _texts(table, column, needs_texts), _groups(table, group)
@@ -264,7 +269,7 @@ def _by_column(
 ) -> Ratings:
     """A row per text, with a rating, or with a column per rater."""
     named = [table.column([name], "check the name") for name in ratings]
-    mean = (named[0] if len(named) == 1 else None) if named else table.find(_ANSWERS)
+    mean = (named[0] if len(named) == 1 else None) if named else _rating_column(table)
     raters = [name for name in named or rater_columns(table) if name != mean]
     if not (mean or raters):
         table.column(RATING, "name the one that holds the ratings with --rating")

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from fluency.scorers import load, score
     from fluency.study.comparison import compare
     from fluency.study.evaluation import evaluate
+    from fluency.study.filtering.filtering import filter as filter
     from fluency.study.grid import grid
     from fluency.study.pairs import make_pairs
+    from fluency.study.systems.comparing import systems
     from fluency.text.cleaning import clean
 
 __all__ = [
@@ -45,6 +47,7 @@ __all__ = [
     "make_pairs",
     "render",
     "score",
+    "systems",
 ]
 
 # Names are imported on first use, so that `fluency --help` need not wait for NumPy.
@@ -64,11 +67,13 @@ _HOMES = {
     "evaluate": "study.evaluation",
     "extract": "corpora.extraction",
     "extract_rows": "corpora.extraction",
+    "filter": "study.filtering.filtering",  # not in __all__, where it would hide the built-in
     "grid": "study.grid",
     "load": "scorers",
     "make_pairs": "study.pairs",
     "render": "report.views",
     "score": "scorers",
+    "systems": "study.systems.comparing",
 }
 
 _presentation.provide(lambda: import_module("fluency.report.views"))
@@ -83,4 +88,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_HOMES, "__version__"]

@@ -26,6 +26,8 @@ COMMANDS = {
     "score": "add a fluency score to each question in a file",
     "explain": "show a question with its weak spots marked",
     "extract": "collect a speaker's questions or turns from transcripts",
+    "systems": "find which generator is more fluent",
+    "filter": "keep the questions that pass, and say why the rest do not",
     "train": "train a scorer and save it",
     "pairs": "make better/worse pairs by corrupting good questions",
     "compare": "find which measure agrees with better/worse pairs",

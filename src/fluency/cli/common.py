@@ -86,18 +86,32 @@ def add_views(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{view}", metavar="OUT", help=f"also write {what}; - prints it")
 
 
-def show(args: argparse.Namespace, result: Any) -> None:
-    from fluency.report.views import document, render
+def _view_paths(args: argparse.Namespace) -> dict[str, str]:
+    return {view: path for view in _VIEWS if (path := getattr(args, view.replace("-", "_")))}
 
-    paths = {view: path for view in _VIEWS if (path := getattr(args, view.replace("-", "_")))}
-    for view, path in paths.items():
+
+def prints_report(args: argparse.Namespace) -> bool:
+    """Whether a flag asks for the report on standard output."""
+    return args.json or "-" in _view_paths(args).values()
+
+
+def save_views(args: argparse.Namespace, result: Any) -> None:
+    for view, path in _view_paths(args).items():
+        from fluency.report.views import render
+
         if path == "-":
             sys.stdout.write(render(result, view))
         else:
             write_text(path, render(result, view))
+
+
+def show(args: argparse.Namespace, result: Any) -> None:
+    from fluency.report.views import document, render
+
+    save_views(args, result)
     if args.json:
         sys.stdout.write(render(result, "json"))
-    elif "-" not in paths.values():
+    elif not prints_report(args):
         console().print(terminal.report(document(result), args.full))
 
 

@@ -26,6 +26,7 @@ _FILES = (
     "model",
     "outputs",
     "pilot",
+    "labels",
 )
 
 

@@ -78,11 +78,12 @@ class Summary:
 
 @dataclass(frozen=True)
 class Document:
-    """``data`` is what ``to_frame`` gives, where that is not the first table."""
+    """``data`` is what ``to_frame`` gives, and ``summary`` what a paper gets, if not the first table."""
 
     title: str
     blocks: Sequence[Block]
     data: Table | None = None
+    summary: Summary | None = None
 
     def unfolded(self) -> Iterator[Block]:
         """The blocks, with each fold as a heading and its contents."""
@@ -111,6 +112,11 @@ def interval(bounds: Sequence[float] | None) -> str:
     if not bounds:
         return Spelt.of("", None, None)
     return Spelt.of(f"{bounds[0]:.3f} to {bounds[1]:.3f}", *bounds)
+
+
+def percent(share: float) -> str:
+    """With a decimal only where a whole number would hide that there are some."""
+    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def p(value: float | None) -> str:

@@ -84,7 +84,7 @@ def paper_table(summary: Summary, signatures: Mapping[str, str]) -> str:
         caption += f" {escape(summary.test)}: {levels}."
     wrapped = _long_columns(table)
     body = [
-        rf"\caption{{{caption}}}",
+        rf"\caption{{{caption}}}\smallskip",
         r"\sbox0{%",
         rf"\begin{{tabular}}{{{_layout(table, wrapped, 0.4 / max(sum(wrapped), 1))}}}",
         *_rules(table),

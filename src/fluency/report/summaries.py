@@ -5,7 +5,11 @@ from typing import Any
 
 from fluency.report.blocks import Document, Marked, Summary, Table, cell, interval
 
-ADJUSTMENTS = {"holm": "Holm's method", "bh": "Benjamini and Hochberg's method"}
+ADJUSTMENTS = {
+    "holm": "Holm's method",
+    "bh": "Benjamini and Hochberg's method",
+    "max-t": "Westfall and Young's max-T method",
+}
 
 
 def marked(values: Mapping[Any, float | None], tests: Iterable[Any] = ()) -> dict[Any, Marked]:
@@ -139,4 +143,4 @@ def summary(result: Any, document: Document) -> Summary:
     """The table made for this kind of result, or else its report's main table as it stands."""
     if type(result).__name__ in _SUMMARIES:
         return _SUMMARIES[type(result).__name__](result)
-    return Summary(f"{document.title}.", document.main_table())
+    return document.summary or Summary(f"{document.title}.", document.main_table())

@@ -21,6 +21,8 @@ _REPORTS = {  # a result's class -> the module and function that lay it out
     "Handout": ("rating_studies", "handout"),
     "Merged": ("rating_studies", "merged"),
     "RatingStudy": ("rating_studies", "findings"),
+    "Systems": ("systems", "systems"),
+    "Filtering": ("filterings", "filtering"),
     "Audit": ("audits", "audit"),
     "Ablation": ("rankings", "ablation"),
     "Reliability": ("rankings", "reliability"),

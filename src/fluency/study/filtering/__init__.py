@@ -1,0 +1,1 @@
+"""Keeping the rows that pass, and saying why the rest do not."""

@@ -1,0 +1,1 @@
+"""Which generator is more fluent?"""

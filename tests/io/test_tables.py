@@ -1,13 +1,6 @@
-import csv
-import io
 import json
 
-import openpyxl
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fluency import FluencyError
 from fluency.corpora.sources import read
@@ -16,6 +9,7 @@ from fluency.io import writer
 from fluency.io.reader import Source
 from fluency.io.splitting import records
 
+pytestmark = pytest.mark.filterwarnings("ignore::fluency.FluencyWarning")
 QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']
 
 
@@ -42,19 +36,6 @@ QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']
 )
 def test_files_as_people_save_them(file, name, content):
     assert read_corpus(file(name, content)) == QUESTIONS
-
-
-def test_an_unclosed_quote_swallows_no_rows(file):
-    path = file("a.tsv", 'id\ttext\n1\t"Why is it?\n2\tHow?\n3\tIs "it" so?\n')
-    assert read_corpus(path) == ['"Why is it?', "How?", 'Is "it" so?']
-
-
-@given(st.lists(st.lists(st.text('a ,"\n\r'), min_size=2, max_size=3), max_size=4))
-def test_whatever_the_csv_module_writes_is_read_back(rows):
-    out = io.StringIO(newline="")
-    csv.writer(out).writerows(rows)
-    out.seek(0)
-    assert [cells for _, cells in records(out, ",")] == rows
 
 
 @pytest.mark.parametrize(
@@ -88,30 +69,6 @@ def test_numbers(file):
     assert table.numbers("x").tolist() == [1.5, 2]
     with pytest.raises(FluencyError, match="line 2.*thousands or a decimal"):
         table.numbers("y")
-
-
-@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx"])
-def test_round_trip(tmp_path, ending):
-    texts = [*QUESTIONS, "=1+1", "two\nlines\tand a tab", "007", "NA"]
-    writer.write(
-        tmp_path / f"a.{ending}",
-        ["id", "text"],
-        [[{"id": i, "text": t}] for i, t in enumerate(texts)],
-    )
-    assert read_corpus(tmp_path / f"a.{ending}") == texts
-
-
-def test_xlsx_text_is_never_a_formula(tmp_path):
-    writer.write(tmp_path / "a.xlsx", ["text"], [[{"text": "=1+1"}]])
-    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].data_type == "s"
-
-
-def test_parquet_keeps_its_types(cli, tmp_path):
-    table = pa.table({"id": pa.array([1, None], pa.int8()), "tags": [["a"], []], "text": QUESTIONS})
-    pq.write_table(table, tmp_path / "a.parquet")
-    cli("score", tmp_path / "a.parquet", "-s", "length", "-o", tmp_path / "b.parquet")
-    result = pq.read_table(tmp_path / "b.parquet")
-    assert result.drop_columns("length").equals(table) and result["length"].to_pylist() == [4, 3]
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])

@@ -7,6 +7,7 @@ from itertools import chain
 from types import SimpleNamespace
 from typing import Any, TextIO
 
+from fluency.core.errors import FluencyError
 from fluency.io import grid, plain
 from fluency.io.cells import Batches, Tally, as_text, by_column, each
 from fluency.io.source import Layout, Source
@@ -36,11 +37,14 @@ def read(
         found = (widest if widths[widest] > 1 else None), source.header_row
     elif source.header:
         found = _header(heads, layouts, prose=unnamed and list(layouts[0]) == [TEXT])
+        if found is None:
+            _refuse_a_doubtful_title(source, heads, layouts)
         if found is None and unnamed:
             return plain.read(source, everything)
     separator, start = found or (_likeliest(heads, format, source.header), None)
     format = "tsv" if separator == "\t" or format == "tsv" else "csv"
-    return grid.table(source, format, records(everything, separator, source.name), start, separator)
+    rows = records(everything, separator, source.name)
+    return grid.table(source, format, rows, start, separator)
 
 
 def _top(lines: Iterator[str]) -> list[str]:
@@ -74,7 +78,7 @@ def _header(
     ]
     if not found:
         return None
-    separator, line = max(found, key=lambda f: (f[1].filled, -f[1].number, len(f[1].cells)))
+    separator, line = max(found, key=lambda f: (f[1].extent, -f[1].number, len(f[1].cells)))
     return (separator if len(line.cells) > 1 else None), line.number
 
 
@@ -99,6 +103,25 @@ def _is_split_rightly(
     wordy = any(len(cell.split()) >= grid.PHRASE or "?" in cell for cell in line.cells)
     spaced = any(" " in cell for cell in line.cells)
     return not (place or rivals or wordy or (prose and (spaced or below)))
+
+
+def _refuse_a_doubtful_title(
+    source: Source, heads: dict[str, list[grid.Line]], layouts: Sequence[Layout]
+) -> None:
+    """A question above a table may be its title, or the first line of a list of questions."""
+    for separator, head in heads.items():
+        for place, line in enumerate(head[: PROSE_TITLE + 1]):
+            if (
+                place
+                and len(head[0].cells) < len(line.cells)
+                and grid.has_names(head, place, layouts)
+                and _is_split_rightly(heads, separator, place, prose=True)
+            ):
+                raise FluencyError(
+                    f"{source.name}: line {head[0].number} looks like data, but line {line.number} "
+                    f"looks like the header; pass --header {line.number}, or --no-header, "
+                    "or --format text for a question per line"
+                )
 
 
 def _likeliest(heads: dict[str, list[grid.Line]], format: str | None, header: bool) -> str | None:

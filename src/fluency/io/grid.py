@@ -33,6 +33,11 @@ class Line:
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
+    @property
+    def extent(self) -> int:
+        """The width, less the empty cells at the end. No row of data exceeds its header's."""
+        return max((i for i, cell in enumerate(self.cells, 1) if cell), default=0)
+
 
 def head(rows: Cells) -> list[Line]:
     lines = (Line(number, [cell_text(cell).strip() for cell in cells]) for number, cells in rows)
@@ -67,28 +72,32 @@ def _is_title(above: Sequence[Line], line: Line) -> bool:
     """A title has no question. It is a cell to a row, or narrower than the header, or set apart."""
     if any(cell.endswith("?") for other in above for cell in other.cells):
         return False
-    widest = max(other.filled for other in above)
-    if widest == 1:
-        return True
+    if all(other.filled == 1 for other in above):
+        return not _NUMBER.fullmatch(line.cells[0])
+    widest = max(other.extent for other in above)
     apart = line.number > above[-1].number + 1
     numbers = any(_NUMBER.fullmatch(cell) for cell in line.cells)
-    return not numbers and (widest < line.filled or (apart and line.filled > 1))
+    return not numbers and (widest < line.extent or (apart and line.filled > 1))
+
+
+def has_names(lines: Sequence[Line], place: int, layouts: Sequence[Layout]) -> bool:
+    """Whether a line reads as the header of one of the layouts, whatever stands above it."""
+    line = lines[place]
+    named = any(all(match(line.cells, names) for names in layout) for layout in layouts)
+    return named and not is_data(line, lines[place + 1 :])
 
 
 def headers(lines: Sequence[Line], layouts: Sequence[Layout]) -> Iterator[int]:
     """The places of the lines that could be the header of one of the layouts."""
     for place, line in enumerate(lines):
-        if place and not _is_title(lines[:place], line):
-            continue
-        named = any(all(match(line.cells, names) for names in layout) for layout in layouts)
-        if named and not is_data(line, lines[place + 1 :]):
+        if has_names(lines, place, layouts) and (not place or _is_title(lines[:place], line)):
             yield place
 
 
 def header(lines: Sequence[Line], layouts: Sequence[Layout]) -> Line | None:
-    """The fullest, so that a title such as "Questions" gives way; of equals, the highest."""
+    """The widest, so that a title such as "Questions" gives way; of equals, the highest."""
     found = [lines[place] for place in headers(lines, layouts)]
-    return max(found, key=lambda line: line.filled, default=None)
+    return max(found, key=lambda line: line.extent, default=None)
 
 
 def _unique(source: Source, names: Sequence[str]) -> list[str]:
@@ -133,10 +142,7 @@ def _columns(
             f"{source.name}: the header is {unit} {start}; what is above it was left out as a title"
         )
         warnings.warn(message, FluencyWarning, stacklevel=2)
-    names = list(lines[place].cells)
-    while not names[-1]:
-        names.pop()
-    return _unique(source, names), start
+    return _unique(source, lines[place].cells[: lines[place].extent]), start
 
 
 def table(

@@ -6,25 +6,29 @@ it is so from one separator to the next; any other quote is text.
 """
 
 import re
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from fluency.core.errors import FluencyError
+from fluency.core.errors import FluencyError, FluencyWarning
 from fluency.io.streams import MAX_LINE
 
 _OPEN = re.compile(r' *"(?:[^"]++|"")*+\Z')
 
 
 def records(
-    lines: Iterable[str], separator: str | None, name: str = "the table"
+    lines: Iterable[str], separator: str | None, name: str = ""
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each record's first line number and fields. With no separator, a record is one field."""
+    """Each record's first line number and fields. With no separator, a record is one field.
+
+    Doubtful quotes are warned of only if there is a ``name`` to give: not in a trial reading.
+    """
     end = re.escape(separator) if separator else r"\Z"
     quoted = re.compile(rf' *"((?:[^"]++|"")*+)" *(?={end}|[\r\n]*\Z)')
     source = iter(lines)
     ahead: deque[str] = deque()
-    number = 0
+    number, warned = 0, not name
 
     def closing(start: str) -> int:
         """How many more lines the quoted field that is open in ``start`` takes; 0 if it is none."""
@@ -67,4 +71,18 @@ def records(
             if not separator or not line.startswith(separator, stop):
                 break
             position = stop + 1
+        if number > first and separator and not warned and _joins_rows(line, separator, fields):
+            message = (
+                f"{name}: lines {first} to {number} are read as one row, since quotes enclose them; "
+                "if they are separate rows, remove the quote that opens"
+            )
+            warnings.warn(message, FluencyWarning, stacklevel=2)
+            warned = True
         yield first, fields
+
+
+def _joins_rows(record: str, separator: str, fields: list[str]) -> bool:
+    """Whether each line is as wide as the whole: a stray quote may have met another, as in 5"."""
+    return len(fields) > 1 and all(
+        line.count(separator) == len(fields) - 1 for line in record.splitlines()
+    )

@@ -2,6 +2,8 @@
 
 import math
 import re
+import warnings
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
@@ -9,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from fluency.core.errors import FluencyError
+from fluency.core.errors import FluencyError, FluencyWarning
 from fluency.io import grid
 from fluency.io.cells import Batches, Unfit, as_text, by_column, each
 from fluency.io.source import Layout, Source
@@ -27,13 +29,19 @@ FIRST_YEAR = 1901  # it has no dates before 1900, and takes that for a leap year
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
+# A formula as a program writes it, before any spreadsheet has worked out its result.
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_BLOCK = 1 << 20  # bytes
+
 
 @contextmanager
 def _reading(path: str) -> Iterator[None]:
     """openpyxl meets damage with whatever its zip, XML or own code happens to raise."""
     try:
         yield
-    except (FluencyError, MemoryError, PermissionError):
+    except (FluencyError, FluencyWarning, MemoryError, PermissionError):
         raise
     except Exception:
         raise FluencyError(f"{path} is damaged or is not an xlsx workbook; save it again") from None
@@ -59,6 +67,9 @@ def _workbook(path: str) -> Any:
     expanded = sum(member.file_size for member in reader.archive.infolist())
     check_expansion(path, Path(path).stat().st_size, expanded)
     reader.read()
+    parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+    for sheet in reader.wb.worksheets:
+        sheet.part = parts[sheet.title]
     return reader.wb
 
 
@@ -67,6 +78,20 @@ def _unescaped(cell: Any) -> Any:
         text = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), cell)
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     return cell
+
+
+def _warn_of_formulas(path: str, sheet: Any) -> None:
+    """openpyxl gives such a cell as an empty one, with no sign that it held anything."""
+    with _reading(path), zipfile.ZipFile(path) as archive, archive.open(sheet.part) as xml:
+        rest = b""
+        while block := xml.read(_BLOCK):
+            if found := _UNCALCULATED.search(rest + block):
+                message = (
+                    f"{path}: cell {found[1].decode()} has a formula with no saved result, and such "
+                    "cells are read as empty; open the workbook in a spreadsheet and save it"
+                )
+                return warnings.warn(message, FluencyWarning, stacklevel=2)
+            rest = block[-MAX_CELL:]
 
 
 def read(source: Source, layouts: Sequence[Layout]) -> Table:
@@ -95,6 +120,7 @@ def read(source: Source, layouts: Sequence[Layout]) -> Table:
             f"several sheets of {source.name} hold a table ({titles}); choose one with --sheet"
         )
     sheet = (filled or sheets)[0]
+    _warn_of_formulas(source.path, sheet)
     return grid.table(source, "xlsx", rows(sheet), usable.get(sheet))
 
 

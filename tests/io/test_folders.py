@@ -31,6 +31,14 @@ def test_a_folder_is_one_table(cli, folder):
     assert read_corpus(folder) == ["Who won?", "Why?", "How so?"]
 
 
+def test_only_parquet_shards_give_a_folder_named_as_parquet(cli, folder):
+    (folder / "more/c.jsonl.gz").unlink()
+    (folder.parent / "shards").mkdir()
+    cli("score", "in", "-s", "length", "-o", "shards/a.parquet")
+    cli("score", "shards", "-s", "length", "-o", "scored.parquet")
+    assert read_corpus("scored.parquet/a.parquet") == ["Who won?", "Why?"]
+
+
 def test_several_files_keep_their_order_and_their_own_file_column(cli, folder, file):
     own = file("own.jsonl", '{"text": "When?", "file": "mine"}')
     rows = map(json.loads, cli("score", own.name, "in/b.txt", "-s", "length").splitlines())

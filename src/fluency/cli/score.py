@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -109,8 +110,12 @@ def _into_folder(source: Source, output: str | None) -> bool:
         return False
     if output is None or output == "-":
         return False
+    if not folders.is_table(output) or output.endswith(os.sep):
+        return True
     # A folder of Parquet shards is itself often named scored.parquet, as Spark names it.
-    return not folders.is_table(output) or output.endswith(os.sep) or ending(output) == ".parquet"
+    return all(
+        ending(path) == ".parquet" for path in [output, *folders.files_in(Path(source.path))]
+    )
 
 
 def _sharded(args: argparse.Namespace, source: Source) -> None:

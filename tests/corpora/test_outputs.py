@@ -75,6 +75,11 @@ def test_a_list_of_samples_gives_an_output_each():
     assert cells(rows) == sorted([*(("a", 0, x) for x in A), *(("b", 0, x) for x in B)])
 
 
+def test_a_system_is_one_however_it_is_typed():
+    rows = [{"system": name, "text": "Why?"} for name in ("Café", "cafe\u0301", "ＣＡＦÉ.")]
+    assert read_outputs(rows, Columns()).names == ["Café"]
+
+
 def test_ids_may_start_again_in_each_document():
     rows = [
         {"document": d, "item": i, "system": s, "text": "Why?"}

@@ -216,3 +216,12 @@ def test_some_rows_of_the_input_may_carry_the_labels(cli, file, tmp_path):
     assert json.loads(cli(*command, "--min", 9, "--json"))["threshold"]["fitted"]["recall"] == 0.8
     command[3] = "length:prefer=shorter"
     assert "the best is 0.500" in cli(*command, "--precision", 0.9, fails=True)
+
+
+def test_labels_that_cancel_out_are_too_few():
+    labels = {"text": ["Why?", "Why?"], "label": ["yes", "no"]}
+    with (
+        pytest.warns(match="split evenly"),
+        pytest.raises(fluency.FluencyError, match="at least 5"),
+    ):
+        fluency.filter(["Why?"], "length", labels=labels, recall=0.9)

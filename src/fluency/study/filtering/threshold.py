@@ -1,6 +1,7 @@
 """Choosing a threshold from labelled rows, and finding how well such a choice holds up."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,12 +87,13 @@ def threshold(
     column: str | None,
     label: str | None,
     goal: tuple[str, float] | float,
-    prepare: Any,
+    prepare: Callable[[list[str]], list[str]],
     rng: int,
 ) -> Threshold:
     """``goal`` is a target and its wanted level, or else a threshold, which is only measured."""
     labels = read_labels(source, column, label)
-    scores = scorer.score_rows([(text,) for text in prepare(labels.texts)])[:, 0]
+    texts = [(text,) for text in prepare(labels.texts)]
+    scores = scorer.score_rows(texts)[:, 0] if texts else np.zeros(0)
     scored = ~np.isnan(scores)
     scores, good, clusters = scores[scored], labels.good[scored], labels.clusters[scored]
     if min(good.sum(), (~good).sum()) < FEWEST:

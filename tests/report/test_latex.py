@@ -63,6 +63,15 @@ def test_chinese_is_set_where_there_is_a_font(result, tmp_path):
 
 
 @needs_latex
+def test_the_table_of_systems_compiles(tmp_path):
+    outputs = {name: ["Why" + " so" * i] * 12 for i, name in enumerate(NAMES)}
+    result = fluency.systems(outputs, "length", line=2)
+    text = compiled(tmp_path, PAPER % ("", fluency.render(result, "latex-table")))
+    assert "≥2" in text.replace(" ", "") and "4.000" in text and "3.000∗∗∗" in text
+    assert "Duplicates and diversity" in compiled(tmp_path, fluency.render(result, "latex"))
+
+
+@needs_latex
 def test_a_whole_report_compiles(tmp_path):
     result = fluency.compare("starter", ["llr", "length", "ngram"])
     assert "Correlations between measures" in compiled(tmp_path, fluency.render(result, "latex"))

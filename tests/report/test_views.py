@@ -5,6 +5,7 @@ import pytest
 from support import needs
 
 import fluency
+import fluency.ranking
 from fluency.corpora.judgements import read_pairs
 
 TRAP = "<script>document.title='x'</script> $a_b$ | \\input{x} 50% \x1b[31m [red]"
@@ -69,3 +70,25 @@ def test_breakdowns_are_folded_away(cli):
     assert len(short.splitlines()) < 45 and "--full" in short
     assert "effect size" in full and "effect size" not in short
     assert "<details><summary>Every test" in cli(*command, "--html", "-")
+
+
+def small_ranker():
+    return fluency.Ranker(features="length,wh")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: fluency.grid("starter", ["llr", "ngram"], ["starter", ["Why not?", "How so?"]]),
+        lambda: fluency.ranking.evaluate("starter", small_ranker(), folds=2, ablation=False),
+        lambda: fluency.ranking.agreement("starter"),
+        lambda: fluency.ranking.rater_models("starter", small_ranker(), folds=2),
+    ],
+    ids=["grid", "ranking", "agreement", "raters"],
+)
+def test_other_results_travel_too(make):
+    result = make()
+    frame = result.to_frame()
+    assert len(repr(result)) < 400 and "<table" in result._repr_html_()
+    assert len(frame) and len(frame.select_dtypes("number").columns)
+    assert r"\bottomrule" in fluency.render(result, "latex-table")

@@ -10,7 +10,7 @@ import numpy as np
 
 from fluency.study import rating
 
-RUNS = 400
+RUNS = 200
 
 
 def simulated(seed, items, means, raters=5, documents=0, habits=0.3, missing=0.1):

@@ -91,6 +91,11 @@ def test_judgements_with_no_rater_are_recognised_but_duplicates_are_not():
     assert len(read_ratings({"text": list(RATED) * 2, "rating": [5, 1, 3, 5] * 2}).texts) == 8
 
 
+def test_an_item_with_two_wordings_is_named():
+    with pytest.warns(fluency.FluencyWarning, match="text of item '0' differs"):
+        assert len(read_ratings([ROWS[0] | {"text": "Why does ice flot?"}, *ROWS[1:]]).texts) == 5
+
+
 def test_two_systems_outputs_stay_apart_though_the_text_is_the_same():
     found = read_judgements([row | {"system": name} for name in "AB" for row in ROWS])
     assert found.systems == list("AAAABBBB") and len(found.values) == 24

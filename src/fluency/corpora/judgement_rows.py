@@ -1,6 +1,7 @@
 """Ratings one by one, as rating tools export them: a row says who gave what to which text."""
 
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -109,6 +110,22 @@ def on_fluency(table: Table) -> Table:
     return replace(table, records=kept)
 
 
+def _items(table: Table) -> list[str]:
+    return list(map(normalise, optional(table, ITEM)))
+
+
+def _note_rewordings(name: str, sources: Sequence[tuple[str, str, str]]) -> None:
+    """``sources`` has each output's item, system and group. A few that recur are likely slips."""
+    counts = Counter(source for source in sources if source[0])
+    reworded = [item for (item, _, _), count in counts.items() if count > 1]
+    if 0 < 2 * len(reworded) < len(counts):
+        message = (
+            f"in {name}, the text of item {reworded[0]!r} differs between its rows; "
+            f"each wording counts as a text by itself ({len(reworded):,} such items)"
+        )
+        warnings.warn(message, FluencyWarning, stacklevel=2)
+
+
 def _identities(table: Table, texts: Sequence[str], groups: Sequence[str]) -> np.ndarray:
     """A number for each row, shared by the rows that judge the same output."""
     systems = spelt_alike(optional(table, SYSTEM))
@@ -117,7 +134,7 @@ def _identities(table: Table, texts: Sequence[str], groups: Sequence[str]) -> np
         ids = table.names(column) if column else range(len(systems))
         return numbered(list(zip(ids, systems, groups, strict=True)))[1]
     wording = list(zip(map(normalise, texts), systems, groups, strict=True))
-    items = optional(table, ITEM)
+    items = _items(table)
     sources = set(zip(items, systems, groups, strict=True))
     both = list(zip(items, wording, strict=True))
     # A column that merely numbers the rows, or each rater's rows, says nothing about the text.
@@ -189,8 +206,11 @@ def read_rows(
     identities = _identities(table, texts, groups)
     first = np.unique(identities, return_index=True)[1]
     kept, outputs = np.unique(identities[rated], return_inverse=True)
-    items = _per_output(optional(table, ITEM), identities, first)
+    items = _per_output(_items(table), identities, first)
     systems = spelt_alike(optional(table, SYSTEM))
+    _note_rewordings(
+        table.name, [(items[i], systems[row], groups[row]) for i, row in enumerate(first)]
+    )
     if rater:
         names = spelt_alike(replace(table, records=[table.load()[i] for i in rated]).names(rater))
     else:

@@ -72,6 +72,13 @@ def test_a_sample_takes_whole_items_by_stratum(equal, heat, light):
     assert rows != rating.sample(OUTPUTS, 16, by="topic", equal=equal, rng=1)
 
 
+def test_systems_without_items_are_not_silently_unpaired():
+    rows = [{"source": x["item"], "system": x["system"], "text": x["text"]} for x in OUTPUTS]
+    with pytest.warns(fluency.FluencyWarning, match="no items"):
+        assert len(rating.sample(rows, 5)) == 5
+    assert len(rating.sample(rows, 5, item="source")) == 10
+
+
 def test_a_sample_by_bands_of_score():
     rows = rating.sample(OUTPUTS, 3, scorer="length")
     lengths = {row["stratum"]: len(row["text"].split()) for row in rows}

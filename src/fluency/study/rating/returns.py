@@ -107,7 +107,7 @@ def _rating(written: str, low: int, high: int) -> tuple[int | None, str]:
     """The rating, or else what is wrong with it."""
     if not written:
         return None, "missing"
-    if not re.fullmatch(r"[-+]?\d+(?:[.,]\d*)?", written):
+    if not re.fullmatch(r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?", written):
         return None, "not a number"
     number = float(written.replace(",", "."))
     if not low <= number <= high:

@@ -33,7 +33,10 @@ def distinct(texts):
     return list(dict.fromkeys(" ".join(text.split()) for text in texts))
 
 
-bridge = (" ".join(m["text"] for m in row["c_r_"]) for row in public.document("bridge", "dataset/test.json"))
+bridge = (
+    " ".join(m["text"] for m in row["c_r_"])
+    for row in public.document("bridge", "dataset/test.json")
+)
 mrbench = (
     entry["tutor_responses"][tutor]["response"]
     for entry in public.document("mrbench", "BEA_Shared_Task_2025_Datasets/mrbench_v3_devset.json")
@@ -61,7 +64,12 @@ RATED = {
     ],
     "simqg": [
         (row["GENQ"], float(row["FLUENCY"]))
-        for row in table("simqg", "dataset/simqg_mturk_average_scores.tsv", delimiter="\t", quoting=csv.QUOTE_NONE)
+        for row in table(
+            "simqg",
+            "dataset/simqg_mturk_average_scores.tsv",
+            delimiter="\t",
+            quoting=csv.QUOTE_NONE,
+        )
     ],
     "lau-2020": [
         (row["sentence"], float(row["mean-ratings"]))
@@ -104,7 +112,10 @@ def figures(scorer, curves):
         for row, own in zip(OWN, faults or [], strict=False)
         if row["rating"] <= 3
     ]
-    yield "model-labelled bad: a right kind in the first two", f"{np.mean(named):.1%}" if named else ""
+    yield (
+        "model-labelled bad: a right kind in the first two",
+        f"{np.mean(named):.1%}" if named else "",
+    )
 
 
 def plot(path, curves):
@@ -116,14 +127,18 @@ def plot(path, curves):
         axes.plot([0, 1], [0, 1], ":", color="grey")
         for spec, own in curves.items():
             share, score = calibration_curve(own[name][1], own[name][0], n_bins=8)
-            axes.plot(score, share, "o--" if "version=1" in spec else "o-", label=spec, markersize=4)
+            axes.plot(
+                score, share, "o--" if "version=1" in spec else "o-", label=spec, markersize=4
+            )
         axes.set(title=name, xlabel="score", ylabel="share judged good")
     axes.legend()
     figure.savefig(path, dpi=100)
 
 
 parser = argparse.ArgumentParser()
-parser.add_argument("specs", nargs="*", default=["fast:version=1", "fast", "neural:version=1", "neural"])
+parser.add_argument(
+    "specs", nargs="*", default=["fast:version=1", "fast", "neural:version=1", "neural"]
+)
 parser.add_argument("--plot")
 args = parser.parse_args()
 curves = {spec: {} for spec in args.specs}

@@ -7,7 +7,6 @@ from fluency.corpora.sources import read
 from fluency.corpora.texts import read_corpus
 from fluency.io import writer
 from fluency.io.reader import Source
-from fluency.io.splitting import records
 
 pytestmark = pytest.mark.filterwarnings("ignore::fluency.FluencyWarning")
 QUESTIONS = ["What, if anything, moves?", '"Inertia" means what?']

@@ -67,7 +67,7 @@ def test_the_table_of_systems_compiles(tmp_path):
     outputs = {name: ["Why" + " so" * i] * 12 for i, name in enumerate(NAMES)}
     result = fluency.systems(outputs, "length", line=2)
     text = compiled(tmp_path, PAPER % ("", fluency.render(result, "latex-table")))
-    assert "≥2" in text.replace(" ", "") and "4.000" in text and "3.000∗∗∗" in text
+    assert "≥2" in text.replace(" ", "") and "4.000" in text and "3.000∗∗ " in text
     assert "Duplicates and diversity" in compiled(tmp_path, fluency.render(result, "latex"))
 
 

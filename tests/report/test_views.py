@@ -83,8 +83,12 @@ def small_ranker():
         lambda: fluency.ranking.evaluate("starter", small_ranker(), folds=2, ablation=False),
         lambda: fluency.ranking.agreement("starter"),
         lambda: fluency.ranking.rater_models("starter", small_ranker(), folds=2),
+        lambda: fluency.audit(
+            [("Why does ice float?", "Why ice floats?")],
+            {"shorter": lambda _, x: [-len(t) for t in x]},
+        ),
     ],
-    ids=["grid", "ranking", "agreement", "raters"],
+    ids=["grid", "ranking", "agreement", "raters", "audit"],
 )
 def test_other_results_travel_too(make):
     result = make()

@@ -54,7 +54,13 @@ def neural(path: Path, network: Network, seen: list[str]) -> None:
         if isinstance(module, LowRank)
     }
     own = {"base": network.base, "base_hash": network.base_hash, "config": network.config}
-    _write(path, "neural", network, seen, {"architecture": "adapter-by-sentence", **own, "adapter": adapter})
+    _write(
+        path,
+        "neural",
+        network,
+        seen,
+        {"architecture": "adapter-by-sentence", **own, "adapter": adapter},
+    )
 
 
 class Graph:
@@ -81,7 +87,9 @@ class Graph:
     def linear(self, x: str, layer: Any) -> str:
         steps, scale = _rounded(_array(layer.weight))
         zero = np.zeros(len(scale), np.int8)
-        return self.fused("DynamicQuantizeMatMul", x, steps.T.copy(), scale, zero, _array(layer.bias))
+        return self.fused(
+            "DynamicQuantizeMatMul", x, steps.T.copy(), scale, zero, _array(layer.bias)
+        )
 
     def norm(self, x: str, skip: str, layer: Any) -> str:
         weights = _array(layer.weight), _array(layer.bias)
@@ -104,17 +112,24 @@ def onnx_graph(encoder: Any) -> np.ndarray:
     words = g.node("Cast", g.node("Gather", steps, "ids"), to=TensorProto.FLOAT)
     words = g.node("Mul", words, g.node("Gather", scale[:, None].copy(), "ids"))
     length = g.node("Shape", "ids", start=1)
-    places = g.node("Slice", _array(embeddings.position_embeddings.weight)[:300], np.array([0]), length)
+    places = g.node(
+        "Slice", _array(embeddings.position_embeddings.weight)[:300], np.array([0]), length
+    )
     capitals = g.node("Gather", _array(embeddings.token_type_embeddings.weight), "capitals")
     x = g.norm(g.node("Add", words, places), capitals, embeddings.LayerNorm)
     for layer in encoder.encoder.layer:
         own = layer.attention.self
         parts = (g.linear(x, part) for part in (own.query, own.key, own.value))
         mixed = g.fused("MultiHeadAttention", *parts, num_heads=own.num_attention_heads)
-        x = g.norm(g.linear(mixed, layer.attention.output.dense), x, layer.attention.output.LayerNorm)
+        x = g.norm(
+            g.linear(mixed, layer.attention.output.dense), x, layer.attention.output.LayerNorm
+        )
         wide = g.fused("Gelu", g.linear(x, layer.intermediate.dense))
         x = g.norm(g.linear(wide, layer.output.dense), x, layer.output.LayerNorm)
-    inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"]) for n in ("ids", "capitals")]
+    inputs = [
+        helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"])
+        for n in ("ids", "capitals")
+    ]
     output = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, "tokens", steps.shape[1]])
     model = helper.make_model(
         helper.make_graph(g.nodes, "encoder", inputs, [output], g.constants),

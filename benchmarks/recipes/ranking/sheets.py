@@ -1,0 +1,100 @@
+"""Sheets of generators' output, to be labelled blind. batches.py records the labels.
+
+python sheets.py short FOLDER               # from what corpora/fluency holds already
+python sheets.py fresh FOLDER BATCH...      # flan-t5's candidates for the contexts of these batches
+"""
+
+import json
+import re
+import sys
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from random import Random
+
+import batches
+from batches import Row
+
+FLUENCY = batches.HOME.parent / "fluency"
+MOST = 8  # candidates in a context
+SHORT_SHEETS = ("short-1", "short-2", "short-3", "short-4", "short-5", "short-dev")
+ASK = (
+    'Write a question about the passage whose answer is "{answer}".\n\n{passage}',
+    '{passage}\n\nThe answer is "{answer}". What is the question?',
+)
+REPLY = "{turns}\n\nWhat question should the tutor ask next?"
+SAMPLES = {"google/flan-t5-small": 3, "google/flan-t5-base": 5}
+BATCH = 8
+rng = Random(0)
+
+
+def write(path: Path, rows: list[Row]) -> None:
+    numbers, blocks = count(1), []
+    for row in rows:
+        texts = sorted({" ".join(text.split()) for text in row["texts"]} - {""})
+        if len(texts) > 2:
+            lines = [f"{key} {row[name]}" for key, name in batches.FIELDS.items() if name in row]
+            lines += [f"{t['speaker'][0].upper()} {t['text']}" for t in row.get("history", ())]
+            lines += [f"#{next(numbers)} {t}" for t in rng.sample(texts, min(MOST, len(texts)))]
+            blocks.append("\n".join(lines))
+    path.write_text("\n\n".join(blocks) + "\n", "utf-8")
+
+
+def short() -> Iterator[Row]:
+    made = defaultdict(list)
+    for path in sorted(FLUENCY.glob("judged/sheet-*.jsonl")):
+        for row in map(json.loads, path.read_text("utf-8").splitlines()):
+            if row.get("generator", "").startswith(("flan", "wh-", "distil")):
+                made[row["source"]].append(row["text"])
+    for line in (FLUENCY / "passages.txt").read_text("utf-8").splitlines():
+        if answers := re.findall(r"\[(.+?)\]", line):
+            yield {
+                "passage": re.sub(r"[][]", "", line),
+                "answer": rng.choice(answers),
+                "texts": made[f"passage-{zlib.crc32(line.encode()):08x}"],
+            }
+
+
+def prompt(row: Row) -> str:
+    if row["history"]:
+        turns = (f"{turn['speaker'].title()}: {turn['text']}" for turn in row["history"])
+        return REPLY.format(turns="\n".join(turns))
+    return rng.choice(ASK).format(**row)
+
+
+def generate(rows: list[Row]) -> None:
+    import torch
+
+    from fluency.backends import hub
+
+    torch.manual_seed(0)
+    for name, samples in SAMPLES.items():
+        model, tokenizer = hub.pretrained("AutoModelForSeq2SeqLM", name)
+        model.to(torch.bfloat16)
+        jobs = sorted(((prompt(row), row) for row in rows), key=lambda job: len(job[0]))
+        for start in range(0, len(jobs), BATCH):
+            prompts, owners = zip(*jobs[start : start + BATCH], strict=True)
+            given = tokenizer(list(prompts), padding=True, return_tensors="pt")
+            ids = model.generate(
+                **given, do_sample=True, temperature=0.8, top_k=20, max_new_tokens=28,
+                num_return_sequences=samples,
+            )  # fmt: skip
+            for i, text in enumerate(tokenizer.batch_decode(ids, skip_special_tokens=True)):
+                owners[i // samples].setdefault("texts", []).append(text)
+
+
+def main(mode: str, folder: str, *paths: str) -> None:
+    if mode == "short":
+        rows = list(short())
+        for i, name in enumerate(SHORT_SHEETS):
+            write(Path(folder, f"{name}.sheet"), rows[i :: len(SHORT_SHEETS)])
+    for path in map(Path, paths):
+        rows = list(batches.read(path))
+        generate(rows)
+        write(Path(folder, f"t5-{path.stem}.sheet"), rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -2,7 +2,7 @@
 
 import math
 import re
-import warnings
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,8 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 
 from fluency.core.arrays import starts_of
-from fluency.core.errors import EmptyTextWarning, FluencyError, require, unknown
+from fluency.core.errors import FluencyError, require, unknown
+from fluency.core.normalising import is_blank
 from fluency.core.scorer import Scorer
 from fluency.ranking import discourse, lexical
 from fluency.ranking.contexts import Context
@@ -46,6 +47,9 @@ SETS = {
     "standard": GROUPS[: -len(NEURAL)],
     "all": GROUPS,
 }
+# Hub models and their tokenizers are shared by the whole process, and a user's scorer may
+# keep state. So only one thread is in any of them at a time.
+_MODELS = threading.RLock()
 
 
 def resolve(features: str | Iterable[str]) -> list[str]:
@@ -89,19 +93,17 @@ def describe(
     for group in (group for group in NEURAL if group in groups):
         from fluency.ranking import semantic
 
-        found = (
-            x
-            for context in contexts
-            if context.candidates
-            for x in getattr(semantic, group)(context)
-        )
+        with _MODELS:
+            found = [x for c in contexts if c.candidates for x in getattr(semantic, group)(c)]
         for row, features in zip(rows, found, strict=True):
             row.update((f"{group}: {name}", float(value)) for name, value in features.items())
-    texts = [(candidate.text,) for context in contexts for candidate in context.candidates]
-    for name, scorer in scorers.items() if "fluency" in groups and texts else ():
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", EmptyTextWarning)
-            scores = scorer.score_rows(texts)[:, 0]
+    texts = [candidate.text for context in contexts for candidate in context.candidates]
+    filled = [i for i, text in enumerate(texts) if not is_blank(text)]
+    for name, scorer in scorers.items() if "fluency" in groups else ():
+        scores = np.full(len(texts), np.nan)
+        if filled:
+            with _MODELS:
+                scores[filled] = scorer.score_rows([(texts[i],) for i in filled])[:, 0]
         scores = np.where(np.isnan(scores), scorer.empty_score, scores).clip(*SCORE_RANGE)
         for row, score in zip(rows, scores.tolist(), strict=True):
             row[f"fluency: {name}"] = math.asinh(score)

@@ -48,6 +48,8 @@ class Ranker(BaseEstimator):
     ``X`` is a file, a corpus's name, a data frame, or a list of contexts as dicts. ``learner``
     is "maxent", "svm", "ranksvm" or "boosted". ``scorers`` give the fluency features,
     ``rater`` learns from one rater alone, and ``tagger`` supplies the acts that turns lack.
+
+    Once fitted or loaded, one ranker may be shared between threads.
     """
 
     def __init__(
@@ -119,9 +121,9 @@ class Ranker(BaseEstimator):
         self.model_ = model.train(design, golds, self.features_, self.learner)
         return self
 
-    def _design(self, X: Any, y: Any = None) -> Design:
+    def _design(self, X: Any) -> Design:
         self._check_fitted()
-        design = Design.of(self._read(X, y), self.features_, self.scorers_, self._analyser())
+        design = Design.of(self._read(X), self.features_, self.scorers_, self._analyser())
         known = set(self.model_["names"])
         unseen = [n for n in design.names if n.startswith(("da:", "rf:", "pt:")) and n not in known]
         if unseen:
@@ -146,15 +148,16 @@ class Ranker(BaseEstimator):
         return [ranks_of(scores) for scores in self.predict(X)]
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Mean τ-b with the gold order, over the contexts that have one."""
-        design = self._design(X, y)
-        found = zip(
-            (x.gold(self.rater) for x in design.contexts),
-            model.predict(self.model_, design),
-            strict=True,
-        )
+        """Mean τ-b with the gold order, over the contexts that have one. With none, it is an error."""
+        self._check_fitted()
+        contexts = self._read(X, y)
+        found = zip((x.gold(self.rater) for x in contexts), self.predict(contexts), strict=True)
         kept = [(gold, scores) for gold, scores in found if orders(gold)]
-        return float(mean_tau(*zip(*kept, strict=True)).mean()) if kept else np.nan
+        if not kept:
+            raise FluencyError(
+                'no context has candidates with different ratings, so there is nothing to score against; add "ratings", or call predict'
+            )
+        return float(mean_tau(*zip(*kept, strict=True)).mean())
 
     def explain(self, X: Any) -> list[list[Explanation]]:
         """For each candidate, how far each feature moves it from its context's mean, largest first."""

@@ -14,6 +14,7 @@ from fluency.corpora.judgement_rows import RATER
 from fluency.corpora.judgements import rater_columns
 from fluency.corpora.sources import read
 from fluency.io.table import TEXT, Table, cell_text, key
+from fluency.io.transcripts import messages
 from fluency.ranking.contexts import Act, Context, Turn
 
 MAX_CANDIDATES = 1000
@@ -21,11 +22,13 @@ MAX_CHARACTERS = 100_000
 _SPEAKERS = {
     "t": "tutor",
     "teacher": "tutor",
-    "assistant": "tutor",
+    **dict.fromkeys(("assistant", *messages.ASSISTANTS), "tutor"),
     "s": "student",
     "learner": "student",
     "user": "student",
+    "human": "student",
 }
+_HISTORY = ("history", "messages")
 _SHARED = (
     "group",
     "passage",
@@ -106,20 +109,34 @@ def _ratings(value: Any) -> dict[str, float]:
     return {name: number for name, number in numbers.items() if number is not None}
 
 
+def _role(fields: Mapping[str, Any]) -> str:
+    return _text(fields.get("speaker", fields.get("role")), "a speaker")
+
+
+def _spoken(given: Any, what: str) -> bool:
+    """A chat's system prompt, tool calls and tool results are no part of the dialogue."""
+    fields = _fields(given, what)
+    calls = any(name in fields for name in messages.CALLS)
+    silent = calls and not messages.content(fields.get("content"))
+    return not silent and _role(fields).strip().lower() not in messages.UNSPOKEN
+
+
 def _turn(given: Any, what: str, line: int = 0, speaker: str = "") -> Turn:
     row = {"text": given} if isinstance(given, str) and speaker else given
     fields = _fields(row, what)
-    name = next((name for name in TEXT if name in fields), None)
-    if name is None:
-        raise FluencyError(f'{what} has no "text"; add it')
-    speaker = speaker or speaker_of(_text(fields.get("speaker"), "a speaker"))
+    said = next((fields[name] for name in TEXT if name in fields), None)
+    if said is None and "content" in fields:
+        said = messages.content(fields["content"])
+    if said is None:
+        raise FluencyError(f'{what} has no "text" or "content"; add one')
+    speaker = speaker or speaker_of(_role(fields))
     acts = fields.get("acts")
     annotators = (
         {str(k): parse_acts(v) for k, v in acts.items()} if isinstance(acts, Mapping) else {}
     )
     return Turn(
         speaker,
-        _text(fields[name], f"the text of {what}"),
+        _text(said, f"the text of {what}"),
         next(iter(annotators.values()), ()) if isinstance(acts, Mapping) else parse_acts(acts),
         annotators,
         _ratings(fields.get("ratings", fields.get("rating"))),
@@ -137,8 +154,9 @@ def _context(fields: dict[str, Any], candidates: list[Turn], row: Any) -> Contex
     progress = _number(fields.get("progress"), "progress")
     if progress is not None and not 0 <= progress <= 1:
         raise FluencyError(f"progress is {progress:g}; write a share from 0 to 1")
-    turns = _list(fields.get("history", []), "history")
-    history = [_turn(turn, f"turn {i} of the history") for i, turn in enumerate(turns, 1)]
+    turns = _list(next((fields[name] for name in _HISTORY if name in fields), []), "history")
+    named = ((turn, f"turn {i} of the history") for i, turn in enumerate(turns, 1))
+    history = [_turn(*turn) for turn in named if _spoken(*turn)]
     for speaker in ("tutor", "student"):
         text, acts = _text(fields.get(speaker), speaker), parse_acts(fields.get(f"{speaker}_acts"))
         if (text or acts) and not turns:
@@ -175,7 +193,7 @@ def _flat(table: Table) -> list[Context]:
     members: dict[Any, tuple[int, dict[str, Any], list[Turn]]] = {}
     for i, (line, row) in enumerate(table.load()):
         fields = {k: v for k, v in _fields(row, "a row").items() if cell_text(v).strip()}
-        shared = {k: fields[k] for k in (*_SHARED, "history") if k in fields}
+        shared = {k: fields[k] for k in (*_SHARED, *_HISTORY) if k in fields}
         _, known, candidates = members.setdefault(ids[i] or repr(shared), (line, {}, []))
         try:
             for k, v in shared.items():

@@ -10,11 +10,11 @@ from fluency.io.table import Table, cell_text, key
 from fluency.io.transcripts.turn import Place, Turn
 
 MESSAGES = ("messages", "conversations", "conversation")
-_UNSPOKEN = {"system", "developer", "tool", "function"}  # roles that nobody in the dialogue hears
+UNSPOKEN = {"system", "developer", "tool", "function"}  # roles that nobody in the dialogue hears
 _ROLE = ("role", "from", "speaker")
 _CONTENT = ("content", "value", "text", "parts")
-_CALLS = ("tool_calls", "function_call")  # these stand in place of content
-_ASSISTANTS = {"gpt", "model", "bot", "ai"}
+CALLS = ("tool_calls", "function_call")  # these stand in place of content
+ASSISTANTS = {"gpt", "model", "bot", "ai"}
 _UNSAID = re.compile(r"\A\s*<think>.*?</think>|^```.*?(?:^```|\Z)", re.S | re.M)  # and code
 
 
@@ -54,15 +54,15 @@ def turns(table: Table, column: str) -> Iterator[Turn]:
             fields = {key(name): value for name, value in given}
             role = next((cell_text(fields[name]) for name in _ROLE if fields.get(name)), "")
             said = next((fields[name] for name in _CONTENT if fields.get(name) is not None), "")
-            if not role or fields.keys().isdisjoint((*_CONTENT, *_CALLS)):
+            if not role or fields.keys().isdisjoint((*_CONTENT, *CALLS)):
                 raise FluencyError(
                     f"{table.where(number)}: message {position} should be like "
                     '{"role": "assistant", "content": "..."}'
                 )
-            if role.lower() not in _UNSPOKEN:
+            if role.lower() not in UNSPOKEN:
                 aliases = (
                     cell_text(fields.get("name")),
-                    "assistant" if role.lower() in _ASSISTANTS else "",
+                    "assistant" if role.lower() in ASSISTANTS else "",
                 )
                 turn = Turn(role, aliases, str(dialogue))
                 yield turn.add(_UNSAID.sub("\n", content(said)), Place(number))

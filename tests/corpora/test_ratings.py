@@ -96,6 +96,14 @@ def test_an_item_with_two_wordings_is_named():
         assert len(read_ratings([ROWS[0] | {"text": "Why does ice flot?"}, *ROWS[1:]]).texts) == 5
 
 
+def test_a_slip_in_a_name_or_a_blank_item_makes_no_new_text():
+    rows = [row | {"system": "Café"} for row in ROWS]
+    rows[1] |= {"system": "cafe\u0301."}
+    rows[2] |= {"item": None}
+    found = read_judgements(rows)
+    assert found.systems == ["Café"] * 4 and found.items == list("0123")
+
+
 def test_two_systems_outputs_stay_apart_though_the_text_is_the_same():
     found = read_judgements([row | {"system": name} for name in "AB" for row in ROWS])
     assert found.systems == list("AAAABBBB") and len(found.values) == 24

@@ -215,3 +215,16 @@ def test_rows_without_a_score_are_counted_and_left_out():
     assert rated.measures["patchy"].spearman.statistic == pytest.approx(1)
     with pytest.raises(fluency.FluencyError, match="no row has a score"):
         fluency.compare([("Why so?", "Why is so?")], Patchy())
+
+
+@pytest.mark.parametrize("command", ["compare", "evaluate", "study report"])
+def test_documents_that_the_tests_would_part_are_named(cli, file, command):
+    rows = [
+        f"d{i % 3},g{i},Why {i} so?,Why {i}?,Why{' so' * i}?,{i % 5},{i % 4}" for i in range(12)
+    ]
+    path = file("in.csv", "\n".join(["document,group,better,worse,text,rater1,rater2", *rows]))
+    args = [*command.split(), path, *["-s", "length"] * (" " not in command)]
+    cli(*args)
+    assert "3 documents" in cli.err and "--group document" in cli.err
+    cli(*args, "--group", "document")
+    assert not cli.err

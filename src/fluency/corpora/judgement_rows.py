@@ -10,6 +10,7 @@ import numpy as np
 
 from fluency.core.errors import FluencyError, FluencyWarning
 from fluency.core.normalising import normalise
+from fluency.core.records import counted
 from fluency.io.table import Table, key
 
 T = TypeVar("T", bound=Hashable)
@@ -83,9 +84,13 @@ def turns(outputs: Sequence[int], raters: Sequence[Hashable]) -> list[str]:
 
 
 def spelt_alike(names: Sequence[str]) -> list[str]:
-    """Each name as it was first written, whatever its letter case since."""
+    """Each name as it was first written, whatever its letter case, Unicode form or full stop since."""
     first: dict[str, str] = {}
-    return [first.setdefault(name.casefold(), name) for name in names]
+    own = {
+        name: first.setdefault(normalise(name).casefold().rstrip("."), name)
+        for name in dict.fromkeys(names)
+    }
+    return [own[name] for name in names]
 
 
 def optional(table: Table, names: Sequence[str]) -> list[str]:
@@ -110,8 +115,16 @@ def on_fluency(table: Table) -> Table:
     return replace(table, records=kept)
 
 
-def _items(table: Table) -> list[str]:
-    return list(map(normalise, optional(table, ITEM)))
+def _items(table: Table, texts: Sequence[str]) -> list[str]:
+    """A text's item may be written on just one of its rows, as merged cells leave it."""
+    items = list(map(normalise, optional(table, ITEM)))
+    if not texts or all(items):
+        return items
+    written: dict[str, str] = {}
+    for text, item in zip(texts, items, strict=True):
+        if item and written.setdefault(text, item) != item:
+            written[text] = ""
+    return [item or written.get(text, "") for text, item in zip(texts, items, strict=True)]
 
 
 def _note_rewordings(name: str, sources: Sequence[tuple[str, str, str]]) -> None:
@@ -121,7 +134,7 @@ def _note_rewordings(name: str, sources: Sequence[tuple[str, str, str]]) -> None
     if 0 < 2 * len(reworded) < len(counts):
         message = (
             f"in {name}, the text of item {reworded[0]!r} differs between its rows; "
-            f"each wording counts as a text by itself ({len(reworded):,} such items)"
+            f"each wording counts as a text by itself ({counted(len(reworded), 'such item')})"
         )
         warnings.warn(message, FluencyWarning, stacklevel=2)
 
@@ -134,7 +147,7 @@ def _identities(table: Table, texts: Sequence[str], groups: Sequence[str]) -> np
         ids = table.names(column) if column else range(len(systems))
         return numbered(list(zip(ids, systems, groups, strict=True)))[1]
     wording = list(zip(map(normalise, texts), systems, groups, strict=True))
-    items = _items(table)
+    items = _items(table, texts)
     sources = set(zip(items, systems, groups, strict=True))
     both = list(zip(items, wording, strict=True))
     # A column that merely numbers the rows, or each rater's rows, says nothing about the text.
@@ -206,7 +219,7 @@ def read_rows(
     identities = _identities(table, texts, groups)
     first = np.unique(identities, return_index=True)[1]
     kept, outputs = np.unique(identities[rated], return_inverse=True)
-    items = _per_output(_items(table), identities, first)
+    items = _per_output(_items(table, texts), identities, first)
     systems = spelt_alike(optional(table, SYSTEM))
     _note_rewordings(
         table.name, [(items[i], systems[row], groups[row]) for i, row in enumerate(first)]

@@ -24,6 +24,7 @@ RATING = ("rating", "ratings", "mean_rating", "human", "fluency")
 _TURK_TEXT = tuple(f"Input.{name}" for name in TEXT)  # as Mechanical Turk names its columns
 _ANSWERS = (*RATING, *(f"Answer.{name}" for name in RATING))
 GROUP = ("group", "cluster")
+DOCUMENT = ("document", "doc", "document_id", "doc_id")
 _RATER = re.compile(
     r"(?:rating|rater|judge|annotator)(?!_(?:id|name|count|sd|std|notes?|comments?)$)(?:_\w+|\d+)"
 )
@@ -81,6 +82,20 @@ def _groups(table: Table, column: str | None) -> list[str]:
     )
 
 
+def _note_documents(table: Table) -> None:
+    """Rows from one document are not independent, and tests that part them overstate."""
+    if not (column := table.find(DOCUMENT)):
+        return
+    rows = enumerate(zip(table.labels(column), optional(table, GROUP), strict=True))
+    parts = {(document, group or row) for row, (document, group) in rows if document}
+    if 1 < (count := len({document for document, _ in parts})) < len(parts):
+        message = (
+            f"{table.name} comes from {count:,} documents, and the tests hold for these alone; "
+            f"to resample whole documents, pass --group {column}"
+        )
+        warnings.warn(message, FluencyWarning, stacklevel=2)
+
+
 def _measures(table: Table, sides: Sequence[str]) -> dict[str, dict[str, str]]:
     """Columns such as gpt2_better and worse_gpt2, by measure and side."""
     found: dict[str, dict[str, str]] = {}
@@ -93,10 +108,17 @@ def _measures(table: Table, sides: Sequence[str]) -> dict[str, dict[str, str]]:
     return {name: columns for name, columns in found.items() if len(columns) == len(sides)}
 
 
-def read_pairs(source: Any, scores: Sequence[str] | None = (), group: str | None = None) -> Pairs:
+def read_pairs(
+    source: Any,
+    scores: Sequence[str] | None = (),
+    group: str | None = None,
+    *,
+    tested: bool = False,
+) -> Pairs:
     """Columns better and worse, or Wilson's S, MF and LF, where a row may hold one pair or two.
 
-    ``scores`` names the measures to read from the file; None reads all that it has.
+    ``scores`` names the measures to read from the file; None reads all that it has. If the
+    pairs are to be ``tested``, documents that no ``group`` keeps whole get a warning.
     """
     layouts: list[Layout] = [
         [BETTER, WORSE],
@@ -150,6 +172,8 @@ def read_pairs(source: Any, scores: Sequence[str] | None = (), group: str | None
             where = table.where(records[gaps[0]][0])
             raise FluencyError(f"{where} lacks a score for {name!r}; fill it in or delete the row")
 
+    if tested and not group:
+        _note_documents(table)
     kinds, groups = optional(table, ["kind"]), _groups(table, group)
     spelt = {normalise(kind).casefold(): kind for kind in reversed(kinds)}
     return Pairs(
@@ -292,12 +316,16 @@ def read_ratings(
     ratings: Sequence[str] = (),
     scores: Sequence[str] = (),
     group: str | None = None,
+    *,
+    tested: bool = False,
 ) -> Ratings:
     """Each text once, with its rating. Where it has several raters, that is their mean.
 
     The table has a row per text, a row per judgement, or a survey's row per respondent.
     """
     table = _open(source, column, ratings)
+    if tested and not group:
+        _note_documents(table)
     found = _one_by_one(table, column, ratings, scores, group, not scores)
     if found is None:
         return _by_column(table, column, ratings, scores, group, not scores)
@@ -307,10 +335,17 @@ def read_ratings(
 
 
 def read_judgements(
-    source: Any, column: str | None = None, ratings: Sequence[str] = (), group: str | None = None
+    source: Any,
+    column: str | None = None,
+    ratings: Sequence[str] = (),
+    group: str | None = None,
+    *,
+    tested: bool = False,
 ) -> Judgements:
     """Every single rating, from any table that ``read_ratings`` takes. Texts are optional."""
     table = _open(source, column, ratings)
+    if tested and not group:
+        _note_documents(table)
     if found := _one_by_one(table, column, ratings, (), group, False):
         return found
     wide = _by_column(table, column, ratings, (), group, False)

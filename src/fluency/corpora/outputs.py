@@ -11,8 +11,8 @@ import numpy as np
 
 from fluency.core.errors import FluencyError, FluencyWarning, unknown
 from fluency.core.normalising import is_blank, normalise
-from fluency.corpora import catalogue, judgement_rows
-from fluency.corpora.judgement_rows import RATER, finite, numbered
+from fluency.corpora import catalogue, judgement_rows, judgements
+from fluency.corpora.judgement_rows import RATER, finite, numbered, spelt_alike
 from fluency.corpora.judgements import RATING, linked, rater_columns
 from fluency.corpora.sources import read
 from fluency.io import folders, nested
@@ -25,7 +25,7 @@ OUTPUT = (*TEXT, "output", "prediction", "hypothesis", "generation", "generated"
 _PASSAGE = ("passage_id", "context_id", "passage", "context", "paragraph")
 _PROMPT = ("prompt_id", "source_id", "prompt", "input", "source", "src")
 ITEM = ("item", "item_id", "example_id", "question_id", "qid", "id", "idx", *_PROMPT, *_PASSAGE)
-DOCUMENT = ("document", "doc", "document_id", "doc_id", "group", "cluster", *_PASSAGE)
+DOCUMENT = (*judgements.DOCUMENT, *judgements.GROUP, *_PASSAGE)
 _NOT_SYSTEMS = {*ITEM, *DOCUMENT, "answer", "title", "topic", "type", "split", "note", "notes",
     "comment", "comments", "remark", "remarks"}  # fmt: skip
 
@@ -246,16 +246,6 @@ def _from_files(files: Mapping[str, Source], columns: Columns, paired: bool) -> 
     return rows
 
 
-def _as_first_typed(names: list[str]) -> list[str]:
-    """One name, whatever its letter case or Unicode form, and with or without a full stop."""
-    first: dict[str, str] = {}
-    own = {
-        name: first.setdefault(normalise(name).casefold().rstrip("."), name)
-        for name in dict.fromkeys(names)
-    }
-    return [own[name] for name in names]
-
-
 def _chosen(systems: list[str], chosen: Sequence[str]) -> np.ndarray:
     names = list(dict.fromkeys(systems))
     wanted = {match(names, [name]) or name for name in chosen or names}
@@ -291,7 +281,7 @@ def read_outputs(
         name, rows = _from_table(source, columns, chosen)
     if 0 < len(rows.texts) < len(rows.systems):
         raise FluencyError("only some of the files have texts; name their column with --column")
-    systems, groups = _as_first_typed(rows.systems), _as_first_typed(rows.groups)
+    systems, groups = spelt_alike(rows.systems), spelt_alike(rows.groups)
     kept, numbers = _chosen(systems, chosen), np.concatenate(rows.numbers)
     labels = rows.items if paired else [""] * len(systems)
     items = _items(systems, labels, groups)

@@ -21,7 +21,9 @@ def open_columns(source: Any, columns: Sequence[str] = ()) -> tuple[Table, list[
     table = read(source, [layout])
     if not table.columns:
         table.columns = [names[0] for names in layout]
-    remedy = "name the one that holds the text with --column, or pass --header N or --no-header"
+    remedy = "name the one that holds the text with --column"
+    if not isinstance(source, Source) or source.header:
+        remedy += ", or pass --header N or --no-header"
     found = list(dict.fromkeys(table.column(names, remedy) for names in layout))
     rivals = list({key(c): c for c in table.columns if key(c) in TEXT}.values())
     if not columns and len(rivals) > 1:

@@ -49,7 +49,7 @@ def _evaluation(result: Any) -> Summary:
         columns["AP"] = marked({name: x.average_precision for name, x in found})
     rows = [[name, *(column[name] for column in columns.values())] for name in fits]
     return Summary(
-        f"Correlation of each measure with the {result.n:,} ratings of {result.data}.",
+        f"Correlation of each measure with the ratings of {result.n:,} texts in {result.data}.",
         Table(["Measure", *columns], rows),
         f"Paired bootstrap against the best, corrected by {ADJUSTMENTS[result.adjustment]}",
     )

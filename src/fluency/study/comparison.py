@@ -203,7 +203,7 @@ def compare(
     ``scorers``, all of them are used. ``combine`` adds their cross-validated combination.
     """
     loaded = load_all(scorers)
-    data = read_pairs(pairs, scores or (() if loaded else None), group)
+    data = read_pairs(pairs, scores or (() if loaded else None), group, tested=True)
     kinds = np.array(data.kinds, object)
     labels = sorted(set(data.kinds)) if any(data.kinds) else []
     if len(labels) > MAX_KINDS:

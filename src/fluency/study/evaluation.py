@@ -69,13 +69,13 @@ class Evaluation(Record):
             opening = "tie: each correlates"
         else:
             opening = "correlates best" if len(self.measures) > 1 else "correlates"
-        text = f"{listed(best)} {opening} with the {self.n:,} ratings: ρ = {top:.2f}"
+        ratings = "mean ratings" if self.raters else "ratings"
+        text = f"{listed(best)} {opening} with the {ratings} of {self.n:,} texts: ρ = {top:.2f}"
         text += f", AUC = {self.detection[best[0]].auc:.2f}." if self.detection else "."
         text += lead(best, self.differences)
         if ceiling := [found.statistic for found in self.raters.values() if not found.reason]:
-            text += (
-                f" One rater against the others reaches {min(ceiling):.2f} to {max(ceiling):.2f}."
-            )
+            span = dict.fromkeys(f"{rho:.2f}" for rho in (min(ceiling), max(ceiling)))
+            text += f" One rater against the others reaches {' to '.join(span)}."
         return text
 
     def __str__(self) -> str:
@@ -150,7 +150,7 @@ def evaluate(
     """
     loaded = load_all(scorers)
     data = read_ratings(
-        ratings, column, [rating] if isinstance(rating, str) else rating, scores, group
+        ratings, column, [rating] if isinstance(rating, str) else rating, scores, group, tested=True
     )
     _check_enough(data)
     given = {name: x[:, None] for name, x in data.scores.items()}

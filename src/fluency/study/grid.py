@@ -57,7 +57,7 @@ def grid(
         raise FluencyError(
             "a grid needs at least two models and two corpora; repeat --model and --corpus"
         )
-    data = read_pairs(pairs, (), group)
+    data = read_pairs(pairs, (), group, tested=True)
     if not data.texts:
         raise FluencyError(f"{data.name} has no texts; add the columns better and worse")
     scorers = {

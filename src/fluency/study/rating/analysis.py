@@ -75,11 +75,16 @@ class RatingStudy(Record):
 
 
 def opened(
-    ratings: Any, column: str | None = None, rating: Sequence[str] = (), group: str | None = None
+    ratings: Any,
+    column: str | None = None,
+    rating: Sequence[str] = (),
+    group: str | None = None,
+    *,
+    tested: bool = False,
 ) -> Judgements:
     if isinstance(ratings, Merged):
         ratings = Table.of("the merged sheets", ratings.rows)
-    return read_judgements(ratings, column, rating, group)
+    return read_judgements(ratings, column, rating, group, tested=tested)
 
 
 def _cautions(
@@ -122,7 +127,9 @@ def report(
     """
     if level not in LEVELS:
         raise unknown("level", level, LEVELS)
-    given = opened(ratings, column, [rating] if isinstance(rating, str) else rating, group)
+    given = opened(
+        ratings, column, [rating] if isinstance(rating, str) else rating, group, tested=True
+    )
     names, left_out = list(dict.fromkeys(given.raters)), []
     for name in [without] if isinstance(without, str) else without:
         if (spelt := match(names, [name])) is None:

@@ -54,6 +54,21 @@ class SystemComparison(Record):
         )
         return "\n".join([str(self.omnibus), *lines])
 
+    def __repr__(self) -> str:
+        return f"<SystemComparison: {self.omnibus} Pairs tested: {len(self.pairs):,}.>"
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each pair's test."""
+        import pandas as pd
+
+        frame = pd.concat([test.to_frame() for test in self.pairs.values()], ignore_index=True)
+        names = pd.DataFrame(list(self.pairs), columns=["a", "b"])
+        return names.join(frame).assign(adjusted=list(self.adjusted.values()))
+
+    def _repr_html_(self) -> str:
+        shown = ["a", "b", "effect_size", "low", "high", "pvalue", "adjusted"]
+        return self.omnibus._repr_html_() + self.to_frame()[shown].to_html(index=False)  # noqa: SLF001
+
 
 @per_item("scores", "clusters")
 def compare_systems(

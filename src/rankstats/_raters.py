@@ -4,7 +4,7 @@
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -58,7 +58,7 @@ class RaterAgreement(Record):
     statistic: float
     n: int
     undefined: int
-    tau: np.ndarray  # rater × rater
+    tau: np.ndarray = field(repr=False)  # rater × rater
     top_choice: float  # the chance that two raters pick the same top item, breaking ties at random
     against_others: dict[str, float]  # mean τ-b with the other raters' pairwise wins
     self_agreement: dict[str, float]

@@ -1,5 +1,6 @@
-"""Frozen results that print as a sentence and convert to a dict."""
+"""Frozen results that print as a sentence and convert to a dict or a data frame."""
 
+import html
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -49,6 +50,18 @@ class Record:
     def to_dict(self) -> dict[str, Any]:
         """Plain Python values only."""
         return {own.name: _plain(getattr(self, own.name)) for own in fields(self)}
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of one row, with the interval as ``low`` and ``high``."""
+        import pandas as pd
+
+        row = {own.name: _plain(getattr(self, own.name)) for own in fields(self) if own.repr}
+        if "interval" in row:
+            row["low"], row["high"] = row.pop("interval") or (math.nan, math.nan)
+        return pd.json_normalize(row)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(str(self))}</p>"
 
 
 @dataclass(frozen=True, kw_only=True)

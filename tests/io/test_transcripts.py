@@ -157,3 +157,21 @@ def test_a_label_within_a_turn_is_no_speaker():
 def test_a_name_and_time_above_the_words(file):
     path = file("a.txt", "Tutor  0:03\nWhy is it\nwarm?\n\nStudent  0:09\nWhat?\n")
     assert rows(path) == [("Why is it warm?", 2, "0:03")]
+
+
+@pytest.mark.parametrize(
+    ("said", "asked"),
+    [
+        ("<b>Why is it warm?</b>&nbsp;", ["Why is it warm?"]),
+        ('<p class="a">Good. <em>Why?</em></p><p>How so?</p>', ["Why?", "How so?"]),
+        ("Why?<br>How?<br />", ["Why?", "How?"]),
+        ("What does <b>x</b> do in <p>?", ["What does <b>x</b> do in <p>?"]),
+    ],
+)
+def test_html_around_a_question(said, asked):
+    assert fluency.extract([{"speaker": "Tutor", "text": said}]) == asked
+
+
+def test_chat_pasted_with_no_break_spaces(file):
+    path = file("a.cha", "@Begin\n*TEA:\t&-um\u00a0why\u00a0is it warm ?\n@End\n")
+    assert fluency.extract(path, "TEA") == ["Why is it warm?"]

@@ -35,7 +35,11 @@ def turns(name: str, text: Sequence[str]) -> Iterator[Turn]:
             )
     try:
         chat = CHAT.from_strs(
-            ["\n".join(text)], parallel=False, strict=False, mor_tier=None, gra_tier=None
+            ["\n".join(text).replace("\u00a0", " ")],
+            parallel=False,
+            strict=False,
+            mor_tier=None,
+            gra_tier=None,
         )
     except ValueError as error:
         raise FluencyError(f"{name} is not valid CHAT ({first_line(error)}); mend it") from None

@@ -7,6 +7,11 @@ from typing import NamedTuple
 from fluency.text.asking import starts_question, without_emphasis
 
 _TERMINAL = re.compile(r"\x1b\[[\d;]*m|\x00")  # colours and padding in a captured log
+# Only where it hides a sentence's end: elsewhere, as in "What does <b> do?", a tag is the subject.
+_ELEMENT = re.compile(
+    r"<(p|div|span|li|b|i|u|em|strong)(?: [^<>]{0,200})?>((?:(?!</?\1>).){0,2000}[.?!]) *</\1>"
+)
+_HTML_SPACE = re.compile(r"(?<=[.?!])(?:\s?(?:&nbsp;|<br ?/?>))+")
 _ITEM = re.compile(r"(?:[-*\u2022>]|#+|\d{1,2}[.)]) (?=[A-Z])")
 _FINISHED = re.compile(r"""[.?!]["'\u201d\u2019)]*\Z""")
 
@@ -17,7 +22,10 @@ class Place(NamedTuple):
 
 
 def undecorated(text: str) -> str:
-    return without_emphasis(_TERMINAL.sub("", text))
+    text = _TERMINAL.sub("", text)
+    if "</" in text:  # from the inside out, for emphasis within a paragraph
+        text = _ELEMENT.sub(r"\2 ", _ELEMENT.sub(r"\2 ", text))
+    return without_emphasis(_HTML_SPACE.sub(" ", text))
 
 
 @dataclass

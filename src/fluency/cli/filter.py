@@ -13,7 +13,11 @@ from fluency.study.filtering import filtering
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "input", nargs="?", default="-", help="a file, a corpus's name, or - for standard input"
+        "inputs",
+        nargs="*",
+        default=["-"],
+        metavar="INPUT",
+        help="files, folders, a corpus's name, or - for standard input",
     )
     common.add_scorers(parser, f"the scorer (default: {DEFAULT})")
     parser.add_argument(
@@ -77,7 +81,8 @@ def run(args: argparse.Namespace) -> None:
         raise FluencyError(
             "only the kept rows or the report can be printed; name files for the rest"
         )
-    source = replace(common.source(args, args.input), report_blank=True)
+    first, *more = args.inputs
+    source = replace(common.source(args, first), report_blank=True, more=tuple(more))
     labels = args.labels and Source(args.labels, encoding=args.encoding)
     result = filtering.filter(
         source,
@@ -94,7 +99,7 @@ def run(args: argparse.Namespace) -> None:
         best_of=args.best_of,
         top=args.top,
         clean=args.clean,
-        labels=source if args.labels == args.input != "-" else labels,
+        labels=replace(source, more=()) if args.labels == first != "-" else labels,
         label=args.label,
         precision=args.precision,
         recall=args.recall,

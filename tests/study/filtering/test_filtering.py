@@ -225,3 +225,13 @@ def test_labels_that_cancel_out_are_too_few():
         pytest.raises(fluency.FluencyError, match="at least 5"),
     ):
         fluency.filter(["Why?"], "length", labels=labels, recall=0.9)
+
+
+def test_several_files_are_filtered_as_one(cli, file):
+    a, b = file("a.csv", "text\nWhy so?\nNo\n"), file("b.txt", "why so\nHow so?\n")
+    kept = cli("filter", a, b, "-s", "length", "--min", 2, "--drop-duplicates").splitlines()
+    assert [line.replace("\t", ",") for line in kept[1:]] == [
+        f"{a},Why so?,2.0",
+        f"{b},How so?,2.0",
+    ]
+    assert "is read by" in cli("filter", a, b, "-s", "length", "--min", 2, "-o", b, fails=True)

@@ -19,7 +19,7 @@ _AUXILIARY = (
 _PREPOSITION = "in|on|at|to|of|by|for|from|with|about|under|into|during|after|between|through"
 _CONJUNCTION = (
     "if|when|whenever|once|since|because|as|while|although|though|unless|before|given|"
-    "suppose|assuming|knowing|using|looking|based"
+    "suppose|assuming|knowing|using|looking|based|now that"
 )
 _SUBJECT = "i|you|he|she|it|we|they|the|an?|this|that|these|those|there|your|our|his|her|their"
 
@@ -32,6 +32,9 @@ _POLAR = re.compile(_AUXILIARY, re.I)
 _POLAR_SUBJECT = re.compile(rf"{_AUXILIARY} (?:{_SUBJECT})\b", re.I)
 _DEPENDENT = re.compile(rf"(?:{_CONJUNCTION}|{_PREPOSITION}|where)\b", re.I)
 _ADVERBIAL = re.compile(rf"(?:when|where) (?:{_SUBJECT})\b", re.I)  # "When you push it, ..."
+_TEMPORAL = re.compile(  # "When water boils, ...", if another clause follows
+    rf"when (?!{_AUXILIARY}|(?:exactly|else|{_PREPOSITION})\b)", re.I
+)
 _CLAUSE_END = re.compile(
     r"[,;:\u2026] |\.\.\. ?| ?(?:[\u2013\u2014]|--) ?| - | so (?=what|how|why)"
 )
@@ -40,7 +43,11 @@ _ASKED = re.compile(r"""\?!*["'\u201d\u2019)]*\Z""")
 _SURE_OPENER = re.compile(
     r".*(?:[,;:!)*\u2013\u2014-]|\b(?:so|now|and|but|ok|okay|well|um|uh|alright|then)) ", re.I
 )
-_NAME = re.compile(r"(?:(?:Mrs?|Ms|Miss|Dr)\.? )?([A-Z][a-z]+)(?: [A-Z\d](?=,))?(,?) ")
+_PHRASE = re.compile(rf"\b(?:(?:now|so) that (?:{_SUBJECT})|so far|so long as)\b", re.I)
+_NAME = re.compile(
+    r"(?:(?:Mrs?|Ms|Miss|Dr)\.? )?((?:O['\u2019])?(?:-?[A-Z\xc0-\xde][a-z\xdf-\u017f]+){1,3})"
+    r"(?: [A-Z\d](?=,))?(,?) "
+)
 _NOT_NAMES = re.compile(rf"{_SUBJECT}|{_WH}|today|yesterday|tomorrow|tonight|anyone|anybody", re.I)
 _MODIFIERS = {"RB", "JJ", "VBG", "VBN"}  # "Here, ...", "Heated, ...": part of the question
 _EMOJI = "[\U0001f000-\U0001faff\u2600-\u27bf\u2b50\ufe0f]"
@@ -107,6 +114,8 @@ def _unopened(sentence: str) -> str:
     head = _FRONTED.match(sentence, len(lead))
     if (head and head.start(1) == len(lead)) or _POLAR_SUBJECT.match(sentence, len(lead)):
         return sentence[len(lead) :]
+    if (phrase := _PHRASE.search(sentence)) and phrase.start() < len(lead):
+        return sentence[phrase.start() :]
     sure = _SURE_OPENER.match(lead)
     return sentence[sure.end() :] if sure and sentence[len(lead) :][:1].isalnum() else sentence
 
@@ -133,7 +142,8 @@ def _kind(question: str) -> str:
         head = _FRONTED.match(clause)
         # "The cart, which is red, moves?"
         aside = head and 0 < place < len(clauses) - 1 and head[1].lower().startswith(("whi", "who"))
-        if head and not aside and not _ADVERBIAL.match(clause):
+        temporal = place < len(clauses) - 1 and _TEMPORAL.match(clause)
+        if head and not (aside or temporal or _ADVERBIAL.match(clause)):
             return head[1].lower()
     if _DEPENDENT.match(question) and (inner := _INVERTED.search(clauses[-1], 1)):
         return inner[1].lower()  # speech is often written down without commas

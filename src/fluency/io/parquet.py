@@ -10,7 +10,7 @@ from typing import Any
 from fluency.core.errors import FluencyError, first_line
 from fluency.io.cells import Batches, Unfit, as_text, by_column, each
 from fluency.io.source import Source
-from fluency.io.table import Record, Table
+from fluency.io.table import Record, Row, Table
 
 BATCH = 8192  # rows
 BUFFER = 1 << 20  # bytes; without one, Arrow reads a whole row group at once
@@ -57,7 +57,10 @@ def read(source: Source) -> Table:
                 columns: list[Any] = list(map(cells, batch.schema.names, batch.columns))
                 if index:
                     columns.append(index[taken : taken + len(batch)])
-                rows = [dict(zip(names, row, strict=False)) for row in zip(*columns, strict=True)]
+                rows: list[Row] = [{} for _ in range(len(batch))]
+                for name, column in zip(names, columns, strict=True):  # faster than row by row
+                    for row, cell in zip(rows, column, strict=True):
+                        row[name] = cell
                 yield from enumerate(rows, taken + 1)
                 taken += len(batch)
         except (pa.ArrowException, OSError) as error:

@@ -55,9 +55,9 @@ def speed():
         }
         for name, job in jobs.items():
             seconds, peak = process(
-                sys.executable, "-m", "fluency", "systems", *job, "--html", page
+                sys.executable, "-m", "fluency", "systems", *job, "--html", page, cpu=True
             )
-            print(f"{name}: {seconds:.1f} s, {peak:.0f} MB", flush=True)
+            print(f"{name}: {seconds:.1f} s of CPU, {peak:.0f} MB", flush=True)
 
 
 for part in sys.argv[1:] or ["speed", "errors"]:

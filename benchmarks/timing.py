@@ -21,10 +21,14 @@ def beside(title, count, unit, ours, peer, repeats=3):
     print(f"{title}: {a:,.0f} {unit}/s, peer {b:,.1f} {unit}/s, ratio {a / b:.1f}x", flush=True)
 
 
-def process(*command):
-    """A command's seconds and peak megabytes. Linux counts the caller's own peak as a floor."""
+def process(*command, cpu=False):
+    """A command's seconds and peak megabytes. Linux counts the caller's own peak as a floor.
+
+    With ``cpu``, the seconds are the processor's, which a busy machine changes little.
+    """
     start = time.perf_counter()
     child = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    seconds = usage.ru_utime + usage.ru_stime if cpu else time.perf_counter() - start
+    return seconds, usage.ru_maxrss / 1024

@@ -113,9 +113,8 @@ def _into_folder(source: Source, output: str | None) -> bool:
     if not folders.is_table(output) or output.endswith(os.sep):
         return True
     # A folder of Parquet shards is itself often named scored.parquet, as Spark names it.
-    return all(
-        ending(path) == ".parquet" for path in [output, *folders.files_in(Path(source.path))]
-    )
+    paths = [Path(output), *folders.files_in(Path(source.path))]
+    return all(ending(path) == ".parquet" for path in paths)
 
 
 def _sharded(args: argparse.Namespace, source: Source) -> None:

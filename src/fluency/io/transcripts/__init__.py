@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from fluency.io.source import Layout
 from fluency.io.table import TEXT, Table
 from fluency.io.transcripts import labelled, messages, subtitles, talkbank
 from fluency.io.transcripts.turn import Place, Turn
 
 SPEAKER = ("speaker", "role", "who", "participant")
 SAID = (*TEXT, "content", "message", "turn")
-LAYOUTS = [[SAID], [SPEAKER, SAID], [messages.MESSAGES]]
+LAYOUTS: list[Layout] = [[SAID], [SPEAKER, SAID], [messages.MESSAGES]]
 ENDINGS = {".srt": "srt", ".vtt": "vtt", ".cha": "cha"}
 _TIME = ("time", "timestamp", "start", "start_time")
 _DIALOGUE = ("dialogue", "dialogue_id", "conversation_id", "session", "session_id")

@@ -25,7 +25,8 @@ def listed(cell: Any) -> list[Any] | None:
             return json.loads(cell)
         except (ValueError, RecursionError):
             return None
-    return list(cell) if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) else None
+    dimensions = getattr(cell, "ndim", 0)
+    return list(cell) if isinstance(cell, list | tuple) or dimensions else None
 
 
 def content(value: Any) -> str:

@@ -32,8 +32,8 @@ def lines(name: str, format: str, text: Sequence[str]) -> Iterator[Line]:
     last = None
     for number, cue in _cues(name, format, text):
         for offset, line in enumerate(cue.lines, 1):
-            pieces = [None, *_VOICE.split(line)]
-            for voice, said in zip(pieces[::2], pieces[1::2], strict=True):
+            pieces = _VOICE.split(line)
+            for voice, said in zip([None, *pieces[1::2]], pieces[::2], strict=True):
                 said = html.unescape(_TAG.sub("", said)).strip()
                 if _SOUND.fullmatch(said) or (scrolling and said == last):
                     said = ""
@@ -56,7 +56,7 @@ def _cues(name: str, format: str, text: Sequence[str]) -> Iterator[tuple[int, An
         raise FluencyError(
             f"{name} is not valid {format.upper()} ({error}); it should begin with {start}"
         ) from None
-    parsed = (cue for cue in cues if any(map(str.strip, cue.lines)))
+    parsed = (cue for cue in cues.captions if any(map(str.strip, cue.lines)))
     cue = next(parsed, None)
     for number, line in enumerate(text, 1):
         if not (timing := TIMING.match(line)):

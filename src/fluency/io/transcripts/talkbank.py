@@ -43,8 +43,10 @@ def turns(name: str, text: Sequence[str]) -> Iterator[Turn]:
         )
     except ValueError as error:
         raise FluencyError(f"{name} is not valid CHAT ({first_line(error)}); mend it") from None
-    aliases = {who.code: (who.name, who.role) for who in chat.participants()}
-    utterances = [utterance for utterance in chat.utterances() if utterance.participant]
+    aliases: dict[str, tuple[str, ...]] = {
+        who.code: (who.name, who.role) for who in chat.participants()
+    }
+    utterances: list[Any] = [utterance for utterance in chat.utterances() if utterance.participant]
     if len(utterances) != len(numbers):
         raise FluencyError(
             f"{name} has {len(numbers)} utterances, of which {len(utterances)} can be read; "

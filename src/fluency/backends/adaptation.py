@@ -1,4 +1,4 @@
-"""Fitting a new last layer of ``fast`` or ``neural`` to a user's ratings or sublanguage."""
+"""Examples from a user's ratings or sublanguage, and version 1's way of learning from them."""
 
 import os
 from random import Random
@@ -59,7 +59,7 @@ def calibrate(scores: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
     return float(model.coef_[0, 0]), float(model.intercept_[0])
 
 
-def fit(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def fit_last_layer(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Weights for [logit, states, 1]. The ridge shrinks towards the shipped scorer, not to zero."""
     logits, states = features[:, 0], features[:, 1:]
     slope, _ = calibrate(logits, targets)

@@ -1,4 +1,4 @@
-"""The network behind ``neural``: an encoder's lower layers, a low-rank adapter, and two heads."""
+"""An encoder from the hub, with our low-rank adapter folded in. Importing this imports PyTorch."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,76 +7,36 @@ import numpy as np
 import torch
 
 from fluency.backends import hub
+from fluency.backends.heads import Tokens, joined, windows
 
-WINDOW = 128  # tokens; a longer text is read in windows
 BATCH_TOKENS = 1024
 
 
+def adapted(model: Mapping[str, Any], device: str, base: str | None) -> tuple[Any, Any]:
+    """The network and its tokenizer. ``base`` is a copy of the base that ``model`` names."""
+    name = base or model["base"]
+    network, tokenizer = hub.pretrained("AutoModel", name, **model["config"])
+    hub.check(name, model["base_hash"], network, tokenizer)
+    for layer, factors in model["adapter"].items():
+        up, down = (torch.tensor(factor, dtype=torch.float32) for factor in factors)
+        network.get_submodule(layer).weight.data += up @ down
+    return network.to(hub.device(device)).requires_grad_(False), tokenizer
+
+
 class Encoder:
-    """``model`` names the base and holds our own weights; the adapter is folded in on loading."""
-
-    def __init__(
-        self, model: Mapping[str, Any], device: str = "cpu", base: str | None = None
-    ) -> None:
-        self.network, self.tokenizer = hub.pretrained(
-            "AutoModel",
-            base or model["base"],
-            num_hidden_layers=model["layers"],
-            add_pooling_layer=False,
-        )
-        hub.check(base or model["base"], model["base_hash"], self.network, self.tokenizer)
-        self.device = hub.device(device)
-        for name, (up, down) in model["adapter"].items():
-            self.network.get_submodule(name).weight.data += _tensor(up) @ _tensor(down)
-        self.network.to(self.device).requires_grad_(False)
-        self.heads = {
-            name: _tensor(weights).to(self.device) for name, weights in model["heads"].items()
-        }
-
-    def forward(self, sequences: Sequence[Sequence[int]]) -> tuple[Any, Any, Any]:
-        """The text's logit, each token's logit of being at fault, and the mean hidden state."""
-        rows = [
-            [self.tokenizer.cls_token_id, *ids, self.tokenizer.sep_token_id] for ids in sequences
-        ]
-        ids, mask = hub.padded(rows, self.tokenizer.pad_token_id, self.device)
-        states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
-        pooled = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        faults = states @ self.heads["token"][:-1] + self.heads["token"][-1]
-        faulty = torch.log1p((torch.nn.functional.softplus(faults) * mask).sum(1, keepdim=True))
-        logits = (
-            torch.cat([pooled, states[:, 0], -faulty], 1) @ self.heads["text"][:-1]
-            + self.heads["text"][-1]
-        )
-        return logits, faults[:, 1:-1], pooled
-
-    def tokenise(self, texts: Sequence[str]) -> Any:
-        return self.tokenizer(
-            list(texts),
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_offsets_mapping=True,
-            verbose=False,
-        )
+    def __init__(self, model: Mapping[str, Any], device: str, base: str | None) -> None:
+        self._network, tokenizer = adapted(model, device, base)
+        self.tokenizer, self._pad = tokenizer.backend_tokenizer, tokenizer.pad_token_id
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
 
     @torch.inference_mode()
-    def run(self, texts: Sequence[str]) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
-        """``forward`` for any texts. A text's windows are averaged by length."""
-        tokens = self.tokenise(texts)["input_ids"]
-        windows = [
-            (i, start) for i, ids in enumerate(tokens) for start in range(0, len(ids), WINDOW)
-        ]
-        pieces = [tokens[i][start : start + WINDOW] for i, start in windows]
-        logits, faults = np.zeros(len(texts)), [np.zeros(len(ids)) for ids in tokens]
-        states = np.zeros((len(texts), self.network.config.hidden_size))
-        for batch in hub.by_length(list(map(len, pieces)), BATCH_TOKENS):
-            outputs = (output.cpu().numpy() for output in self.forward([pieces[w] for w in batch]))
-            for w, logit, fault, state in zip(batch, *outputs, strict=True):
-                (i, start), size = windows[w], len(pieces[w])
-                logits[i] += logit * size / len(tokens[i])
-                states[i] += state * size / len(tokens[i])
-                faults[i][start : start + size] = fault[:size]
-        return logits, faults, states
-
-
-def _tensor(array: np.ndarray) -> Any:
-    return torch.tensor(array, dtype=torch.float32)
+    def states(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:
+        pieces = [[tuple(np.array(t.ids)[at].tolist()) for at in windows(len(t.ids))] for t in sentences]
+        rows, found = [row for own in pieces for row in own], {}
+        for batch in hub.by_length(list(map(len, rows)), BATCH_TOKENS):
+            ids, mask = hub.padded([rows[i] for i in batch], self._pad, self._network.device)
+            states = self._network(input_ids=ids, attention_mask=mask).last_hidden_state
+            for i, own in zip(batch, states.cpu().numpy(), strict=True):
+                found[rows[i]] = own[: len(rows[i])]
+        return [joined([found[row] for row in own]) for own in pieces]

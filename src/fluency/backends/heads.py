@@ -39,7 +39,7 @@ class Tokens:
 
 def tokenise(tokenizer: Any, texts: Sequence[str]) -> list[Tokens]:
     tokenizer.encode_special_tokens = True  # so a "[SEP]" or "</s>" in the text is only text
-    return list(map(Tokens, texts, tokenizer.encode_batch(list(texts))))
+    return list(map(Tokens, texts, map(tokenizer.encode, texts)))
 
 
 def windows(length: int) -> list[np.ndarray]:
@@ -47,6 +47,11 @@ def windows(length: int) -> list[np.ndarray]:
     inner = np.arange(1, length - 1)
     pieces = np.array_split(inner, 1 + len(inner) // WINDOW)
     return [np.concatenate([[0], piece, [length - 1]]) for piece in pieces]
+
+
+def joined(pieces: Sequence[np.ndarray]) -> np.ndarray:
+    """The windows' states as one sentence's."""
+    return np.concatenate([pieces[0][:1], *(piece[1:-1] for piece in pieces), pieces[-1][-1:]])
 
 
 class Judgement(NamedTuple):

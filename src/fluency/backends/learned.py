@@ -1,67 +1,122 @@
-"""What ``fast`` and ``neural`` share: scores from 0 to 1, explanations, and adaptation."""
+"""What ``fast`` and ``neural`` share: versions, scores from 0 to 1, faults, and adaptation."""
 
-import re
-from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fluency.backends.trained import Trained, training_record
-from fluency.core import shipped
-from fluency.core.arrays import sigmoid
-from fluency.core.errors import FluencyError, TextError
-from fluency.core.explanation import Part
-from fluency.core.normalising import is_blank, tidy
+from fluency.backends.by_sentence import BySentence, Network
+from fluency.backends.trained import Trained, copies_in, training_record
+from fluency.backends.whole_text import WholeText
+from fluency.core import modelfile, shipped
+from fluency.core.errors import FluencyError
+from fluency.core.explanation import Explanation, Part
+from fluency.core.faults import Fault
+from fluency.core.normalising import is_blank
 from fluency.text.tokens import fingerprints
 
-
-class Reading(NamedTuple):
-    """A network's view of a batch of texts."""
-
-    logits: np.ndarray
-    faults: list[np.ndarray]  # each token's logit of being at fault
-    states: np.ndarray
-
-
-def prepared(text: str) -> str:
-    """Tidied, with a first capital: a generator that writes in lower case is not less fluent."""
-    text = tidy(text)
-    return text[0].upper() + text[1:] if text[:1].isascii() and text else text
+FEWEST_RATINGS = 10
 
 
 class Learned(Trained):
-    """The expected share of raters who would call the question well-formed.
+    """Whether a careful teacher would send the text as it stands; 0.5 is the line.
 
     ``ratings`` adapts the scorer to a table of rated questions, and ``corpus`` to the
-    sublanguage of a collection of good ones.
+    sublanguage of a collection of good ones. A saved version 1 holds all its weights. Later
+    versions hold only what adapting added, and refer to the shipped model.
     """
 
     defaults: ClassVar[Mapping[str, Any]] = {"ratings": None, "corpus": None, "version": None}
     scale = "unit"
     empty_score = 0.0
-    _training_options = ("ratings", "corpus", "version")
-    _architectures: ClassVar[tuple[str, ...]]  # the first is that of a model that names none
     batch_size = 1024
+    _training_options = ("ratings", "corpus", "version")
+    _architectures: ClassVar[tuple[str, ...]]  # version 1's, then the later ones
 
-    def _shipped(self) -> dict[str, Any]:
+    def _first_model(self, weights: dict[str, Any]) -> dict[str, Any]:
+        return weights
+
+    def _first_judge(self) -> WholeText:
         raise NotImplementedError
 
-    def _read(self, texts: list[str]) -> Reading:
-        raise NotImplementedError
-
-    def _spans(self, text: str) -> list[tuple[int, int]]:
-        """Where the tokens of ``Reading.faults`` lie."""
+    def _network(self, source: shipped.Shipped) -> Network:
         raise NotImplementedError
 
     @property
-    def _architecture(self) -> str:
-        return self._model.get("architecture", self._architectures[0])
+    def diagnoses(self) -> bool:
+        return self.version != shipped.FIRST
+
+    @property
+    def cross_validation(self) -> dict[str, float]:
+        """ρ with the ratings on held-out texts, "before" and "after" adapting; empty if not adapted."""
+        return dict(self._model.get("cross_validation", {}))
+
+    @cached_property
+    def _source(self) -> shipped.Shipped:
+        return shipped.recorded(self.name, self._rests_on)
+
+    @cached_property
+    def _judge(self) -> WholeText | BySentence:
+        if not self.diagnoses:
+            return self._first_judge()
+        return BySentence(self._network(self._source), self._source.model)
+
+    def _build(self) -> dict[str, Any]:
+        weights = self._use(self.name, self._settings["version"])
+        self._model = {} if self.diagnoses else self._first_model(weights)
+        if self._settings["ratings"] is None and self._settings["corpus"] is None:
+            return self._model
+        from fluency.backends import adaptation
+
+        texts, targets = adaptation.examples(self._settings["ratings"], self._settings["corpus"])
+        filled = [i for i, text in enumerate(texts) if not is_blank(text)]
+        texts, targets = [texts[i] for i in filled], targets[filled]
+        if len(texts) < FEWEST_RATINGS or not np.ptp(targets):
+            raise FluencyError(
+                f"adapting needs at least {FEWEST_RATINGS} questions, with ratings that differ"
+            )
+        seen = fingerprints(texts)
+        if "seen" in self._model:
+            seen = np.concatenate([self._model["seen"].repeat(self._model["copies"]), seen])
+        return {**self._model, **self._judge.adapt(texts, targets), **training_record(seen)}
+
+    def _score(self, texts: list[str]) -> np.ndarray:
+        return self._judge.score(texts, self._model)
+
+    def _assess(self, texts: list[str]) -> tuple[np.ndarray, list[list[Fault]]]:
+        assert isinstance(self._judge, BySentence)
+        return self._judge.assess(texts, self._model)
+
+    def explain(self, text: str) -> Explanation:
+        found = super().explain(text)
+        if not self.diagnoses or not found.parts:
+            return found
+        return replace(found, faults=tuple(self.diagnose([text])[0]))
+
+    def _explain(self, text: str) -> list[Part]:
+        """A word's part is minus the probability that it is at fault."""
+        return self._judge.explain(text, self._model)
+
+    def _shown(self, text: str) -> str:
+        return text if self.diagnoses else super()._shown(text)
+
+    def copies(self, texts: Sequence[str]) -> np.ndarray:
+        own = super().copies(texts)
+        return own + copies_in(self._source.model, texts) if self.diagnoses else own
+
+    def _digest(self) -> str:
+        if self.diagnoses:
+            return modelfile.digest([self._source.record, self._model])
+        return super()._digest()
 
     def _from_format_1(self) -> None:
         self._use(self.name, shipped.FIRST)
 
     def _state(self) -> dict[str, Any]:
-        return {**super()._state(), "architecture": self._architecture}
+        name = self._source.model["architecture"] if self.diagnoses else self._architectures[0]
+        return {**super()._state(), "architecture": name}
 
     @classmethod
     def restore(cls, state: Mapping[str, Any], options: Mapping[str, Any] | None = None) -> Self:
@@ -70,50 +125,7 @@ class Learned(Trained):
                 f"this release does not know the architecture {state['architecture']!r}; "
                 "upgrade fluency-rankstats"
             )
-        return super().restore(state, options)
-
-    def _build(self) -> dict[str, Any]:
-        self._model = self._shipped()
-        if self._settings["ratings"] is None and self._settings["corpus"] is None:
-            return self._model
-        from fluency.backends import adaptation
-
-        texts, targets = adaptation.examples(self._settings["ratings"], self._settings["corpus"])
-        filled = [i for i, text in enumerate(texts) if not is_blank(text)]
-        texts, targets = [prepared(texts[i]) for i in filled], targets[filled]
-        if len(texts) < 10 or not np.ptp(targets):
-            raise FluencyError("adapting needs at least 10 questions, with ratings that differ")
-        batches = (self._read(texts[i : i + 1024]) for i in range(0, len(texts), 1024))
-        features = np.concatenate([np.column_stack([r.logits, r.states]) for r in batches])
-        seen = np.concatenate(
-            [self._model["seen"].repeat(self._model["copies"]), fingerprints(texts)]
-        )
-        return {**self._model, "head": adaptation.fit(features, targets), **training_record(seen)}
-
-    def _score(self, texts: list[str]) -> np.ndarray:
-        texts = [prepared(text) for text in texts]
-        place = {text: i for i, text in enumerate(dict.fromkeys(texts))}
-        try:
-            found = self._read(list(place))
-        except TextError as error:
-            raise TextError(texts.index(list(place)[error.index]), error.reason) from None
-        logits = found.logits
-        if "head" in self._model:
-            logits = (
-                np.column_stack([logits, found.states, np.ones(len(place))]) @ self._model["head"]
-            )
-        return sigmoid(logits)[[place[text] for text in texts]]
-
-    def _explain(self, text: str) -> list[Part]:
-        """A word's part is minus the probability that it is at fault."""
-        spans = np.array(self._spans(prepared(text))).reshape(-1, 2)
-        faults = sigmoid(self._read([prepared(text)]).faults[0])
-        words = list(re.finditer(r"\S+?(?=[?.!]*$|\s)|\S+", text))
-        blame = np.zeros(len(words))
-        starts = [word.start() for word in words]
-        np.maximum.at(blame, np.searchsorted(starts, spans[:, 1] - 1, "right") - 1, faults)
-        floor = min(0.5, 0.6 * blame.max()) if self._score([text])[0] < 0.5 else 0.5
-        return [
-            Part(word[0], -value, word.span(), bool(value >= floor))
-            for word, value in zip(words, blame.tolist(), strict=True)
-        ]
+        self = super().restore(state, options)
+        if self.diagnoses:
+            _ = self._source  # a missing version is an error now, not at the first score
+        return self

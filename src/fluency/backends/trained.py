@@ -1,6 +1,7 @@
 """Scorers that remember their training texts, so that a study can leave those out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +16,16 @@ def training_record(prints: np.ndarray) -> dict[str, np.ndarray]:
     return {"seen": seen, "copies": copies}
 
 
+def copies_in(record: Mapping[str, Any], texts: Sequence[str]) -> np.ndarray:
+    at = find(record["seen"], fingerprints(texts))
+    return np.where(at >= 0, record["copies"][at], 0).astype(np.int64)
+
+
 class Trained(Scorer):
     """Its model may hold a ``training_record``."""
 
     def copies(self, texts: Sequence[str]) -> np.ndarray:
-        if "seen" not in self._model:
-            return super().copies(texts)
-        at = find(self._model["seen"], fingerprints(texts))
-        return np.where(at >= 0, self._model["copies"][at], 0).astype(np.int64)
+        return copies_in(self._model, texts) if "seen" in self._model else super().copies(texts)
 
     def left_out(self, rows: Sequence[Sequence[str]], scores: np.ndarray) -> np.ndarray | None:
         copies = self.copies([text for row in rows for text in row]).reshape(scores.shape)

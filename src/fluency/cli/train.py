@@ -52,11 +52,11 @@ def run(args: argparse.Namespace) -> None:
         scorer.write_arpa(args.output)
     else:
         raise FluencyError(f"only ngram writes ARPA; save {scorer.name} as a .fluency file")
-    if hasattr(scorer, "cross_validation"):
-        figure = "agreement" if scorer.settings["pairs"] else "ρ"
+    if figures := getattr(scorer, "cross_validation", None):
+        figure = "agreement" if scorer.settings.get("pairs") else "ρ"
         common.console().print(
             terminal.grid(
-                ["measure", f"{figure}, cross-validated"], scorer.cross_validation.items()
+                ["measure", f"{figure}, cross-validated"], figures.items()
             )
         )
     common.tell(f"saved {args.output}: {scorer.signature}")

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from fluency.core.faults import Fault
+
 
 @dataclass(frozen=True)
 class Part:
@@ -22,6 +24,7 @@ class Explanation:
     text: str
     score: float
     parts: tuple[Part, ...]
+    faults: tuple[Fault, ...] = ()
 
     def __iter__(self) -> Iterator[Part]:
         return iter(self.parts)

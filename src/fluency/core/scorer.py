@@ -121,7 +121,7 @@ class Scorer:
     def assess(self, texts: Iterable[str]) -> tuple[np.ndarray, list[list[Fault]]]:
         """``score`` and ``diagnose``, for the cost of one."""
         if not self.diagnoses:
-            raise FluencyError(f"{self.spec} does not name faults; use fast or neural")
+            raise FluencyError(f"{self.spec} does not name faults; use the newest fast or neural")
         texts = as_texts(texts)
         scores = np.full(len(texts), self.empty_score, np.float64)
         faults: list[list[Fault]] = [[] for _ in texts]

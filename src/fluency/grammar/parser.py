@@ -1,7 +1,6 @@
 """Coarse-to-fine parsing of tokens."""
 
 import math
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from fluency.core.cores import threads
 from fluency.grammar import chart
 from fluency.grammar.latent import Grammar
 from fluency.grammar.lexicon import LEAST_PRIOR
@@ -23,13 +23,6 @@ MARGIN = 5  # no piece is under a fifth of the whole, so that cutting soon ends
 SHORTEST_QUESTION = 3  # tokens; a shorter text may have no question tree at all
 QUESTIONS = ("SBARQ", "SQ")
 _NO_COUNTS = np.zeros(0)
-
-
-def cores() -> int:
-    """The threads to parse on: OMP_NUM_THREADS, as cluster managers set it, or every core."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(int(limit) if limit.isdigit() else available or 1, 1)
 
 
 @dataclass(frozen=True)
@@ -91,7 +84,7 @@ class Parser:
     ) -> list[Parse]:
         """Parse on all cores; a repeated sentence is parsed once."""
         distinct = list(dict.fromkeys(map(tuple, sentences)))
-        with ThreadPoolExecutor(cores()) as pool:
+        with ThreadPoolExecutor(threads()) as pool:
             found = dict(
                 zip(
                     distinct,

@@ -1,68 +1,26 @@
-"""The default scorer: a small network over the parser's view of a question. It needs no download."""
+"""The default scorer: a small encoder that ships in the package, and needs no PyTorch."""
 
-from collections import defaultdict
-from functools import cache, cached_property
 from typing import Any
 
-import numpy as np
-
-from fluency.backends.learned import Learned, Reading
+from fluency.backends.by_sentence import Network
+from fluency.backends.learned import Learned
+from fluency.backends.whole_text import WholeText
 from fluency.core import shipped
-from fluency.grammar.latent import Grammar
-from fluency.grammar.parser import Parser
-from fluency.grammar.parsing import parse_texts
-from fluency.grammar.trees import tokenise
-from fluency.scorers.fast.recurrent import Recurrent
-from fluency.scorers.fast.token_features import token_features
-
-
-def quick_parser(grammar: dict[str, Any]) -> Parser:
-    """Pruned harder than ``pcfg``, and blind to rare words, so that a name's rarity costs nothing."""
-    return Parser(Grammar.from_model(grammar), (3e-4, 3e-3), least=4.5)
-
-
-@cache
-def _shipped_parser(grammar: shipped.Shipped) -> Parser:
-    return quick_parser(grammar.model)
 
 
 class Fast(Learned):
     name = "fast"
-    _architectures = ("gru-over-parses",)
+    _architectures = ("gru-over-parses", "int8-encoder")
 
-    def _shipped(self) -> dict[str, Any]:
-        model = self._use("fast", self._settings["version"])
-        return {**model, "grammar": self._use("pcfg", shipped.FIRST)}
+    def _network(self, source: shipped.Shipped) -> Network:
+        from fluency.backends.runtime import encoder_of
 
-    @cached_property
-    def _parser(self) -> Parser:
-        grammar, first = self._model["grammar"], shipped.get("pcfg", shipped.FIRST)
-        return _shipped_parser(first) if grammar is first.model else quick_parser(grammar)
+        return encoder_of(source)
 
-    @cached_property
-    def _network(self) -> Recurrent:
-        return Recurrent(self._model["weights"])
+    def _first_model(self, weights: dict[str, Any]) -> dict[str, Any]:
+        return {**weights, "grammar": self._use("pcfg", shipped.FIRST)}
 
-    @cached_property
-    def _vocabulary(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self._model["vocabulary"], 1)}
+    def _first_judge(self) -> WholeText:
+        from fluency.scorers.fast.over_parses import OverParses
 
-    def _read(self, texts: list[str]) -> Reading:
-        features = [token_features(p, self._vocabulary) for p in parse_texts(self._parser, texts)]
-        by_length = defaultdict(list)
-        for i, (categories, _) in enumerate(features):
-            by_length[len(categories)].append(i)
-        found: list[Any] = [None] * len(texts)
-        for length, members in by_length.items():
-            size = 1 + 2048 // length
-            for batch in (members[i : i + size] for i in range(0, len(members), size)):
-                outputs = self._network.run(
-                    *map(np.array, zip(*(features[i] for i in batch), strict=True))
-                )
-                for i, *own in zip(batch, *outputs, strict=True):
-                    found[i] = own
-        logits, faults, states = zip(*found, strict=True)
-        return Reading(np.array(logits), list(faults), np.array(states))
-
-    def _spans(self, text: str) -> list[tuple[int, int]]:
-        return tokenise(text)[1]
+        return OverParses(self._model)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from fluency.text.turns import split
 
 HOME = Path(__file__).parents[3] / "corpora" / "fluency"
 HELD_OUT = json.loads((HOME / "splits.json").read_text("utf-8"))
+ROUNDS = json.loads((HOME / "rounds.json").read_text("utf-8"))  # how later batches' names start
 # The score that each rating should get. 0.5 lies between "send it" (4) and "mend it" (3).
 WORTH = {5: 0.98, 4: 0.78, 3: 0.2, 2: 0.06, 1: 0.01}
 SOUND = KINDS.index(NOT_A_QUESTION)  # no word has that fault, so its column means "no fault here"
@@ -37,13 +38,15 @@ def part_of(row: dict[str, Any]) -> str:
     return {0: "test", 1: "dev"}.get(zlib.crc32(row["source"].encode()) % 10, "train")
 
 
+def read(path: Path) -> Iterator[dict[str, Any]]:
+    for line in filter(None, path.read_text("utf-8").split("\n")):
+        row = {**json.loads(line), "batch": path.stem}
+        yield {**row, "text": public.resolve(row["ref"])} if "ref" in row else row
+
+
 def rows(part: str | None = None) -> list[dict[str, Any]]:
     paths = [*sorted(HOME.glob("written/*.jsonl")), *sorted(HOME.glob("judged/*.jsonl"))]
-    found = [
-        json.loads(line) for path in paths for line in path.read_text("utf-8").split("\n") if line
-    ]
-    found = [row for row in found if part in (None, part_of(row))]
-    return [{**row, "text": public.resolve(row["ref"])} if "ref" in row else row for row in found]
+    return [row for path in paths for row in read(path) if part in (None, part_of(row))]
 
 
 def example(text: str, score: float, faults: dict[int, str], asks: bool) -> Example:
@@ -81,8 +84,15 @@ def held_out_sentences() -> set[str]:
     return {s.text for part in HELD_OUT for row in rows(part) for s in split(row["text"])}
 
 
-def examples() -> list[Example]:
+def round_of(row: dict[str, Any]) -> int:
+    """Later rounds' batches answer the errors that the round before made on the dev split."""
+    later = enumerate(ROUNDS, 2)
+    return next((n for n, names in later if row["batch"].startswith(tuple(names))), 1)
+
+
+def examples(rounds: Container[int] | None = None) -> list[Example]:
     """The training split's distinct sentences, less any that the other splits have too."""
     barred = held_out_sentences()
-    found = {x.text: x for row in rows("train") for x in sentences(row) if x.text not in barred}
+    chosen = [row for row in rows("train") if rounds is None or round_of(row) in rounds]
+    found = {x.text: x for row in chosen for x in sentences(row) if x.text not in barred}
     return list(found.values())

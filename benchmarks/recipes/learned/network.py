@@ -18,6 +18,7 @@ from fluency.core.faults import KINDS
 LONGEST = 96  # tokens; the few longer sentences would cost more than they teach
 # The losses beside the score's. They teach far more per sentence than one number can.
 KINDS_WEIGHT, WORDS_WEIGHT = 0.5, 0.25
+HALF = torch.cpu._is_avx512_bf16_supported()  # without those instructions, bfloat16 is slower
 
 
 class LowRank(torch.nn.Module):
@@ -30,7 +31,8 @@ class LowRank(torch.nn.Module):
         self.up = torch.nn.Parameter(torch.zeros(frozen.out_features, rank))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.frozen(x) + (x @ self.down.T) @ self.up.T
+        rows = x.flatten(0, -2)
+        return self.frozen(rows).addmm(rows @ self.down.T, self.up.T).unflatten(0, x.shape[:-1])
 
 
 class Network(torch.nn.Module):
@@ -74,7 +76,7 @@ class Network(torch.nn.Module):
         for name, module in list(self.encoder.named_modules()):
             depth = [int(part) for part in name.split(".") if part.isdigit()]
             if isinstance(module, torch.nn.Linear) and depth:
-                module.bfloat16()
+                module.to(torch.bfloat16 if HALF else torch.float32)
                 if depth[0] >= frozen:
                     self.encoder.set_submodule(name, LowRank(module, rank))
 
@@ -84,7 +86,7 @@ class Network(torch.nn.Module):
         given = {"input_ids": ids, "attention_mask": mask}
         if self.uncased:
             given["token_type_ids"] = hub.padded([t.capitals.tolist() for t in batch], 0, "cpu")[0]
-        with torch.autocast("cpu"):
+        with torch.autocast("cpu", enabled=HALF):
             states = self.encoder(**given).last_hidden_state
         states = states.float()
         words = self.word(states)

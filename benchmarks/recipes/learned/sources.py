@@ -83,8 +83,13 @@ def doubtful(rng: Random) -> list[str]:
     return [text for pool, most in pools for text in rng.sample(pool, min(most, len(pool)))]
 
 
-def marked(rng: Random) -> Iterator[Example]:
+def marked(rng: Random) -> list[Example]:
     """People's own verdicts. Their kinds of error are not ours, so only the score is known."""
+    barred = labelled.held_out_sentences()
+    return [example for example in _marked(rng) if example.text not in barred]
+
+
+def _marked(rng: Random) -> Iterator[Example]:
     queries = list(catalogue.rows("query-wellformedness/train"))
     for row in rng.sample([row for row in queries if row["rating"] in (0, 1)], 900):
         yield Example(split(row["text"])[0].text, 0.95 if row["rating"] else 0.12)

@@ -23,4 +23,5 @@ def run(args: argparse.Namespace) -> None:
             if args.json:
                 print(to_json({**found.to_dict(), "signature": scorer.signature}))
             else:
-                common.console().print(terminal.explanation(scorer.spec, found))
+                shown = terminal.explanation(scorer.spec, found, by_fault=scorer.diagnoses)
+                common.console().print(shown)

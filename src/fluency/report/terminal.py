@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fluency.core.explanation import Explanation
+from fluency.core.faults import NOT_A_QUESTION
 from fluency.report import blocks
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,17 +34,26 @@ def grid(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
     return table
 
 
-def explanation(spec: str, found: Explanation) -> RenderableType:
-    """The text with its weak spots in red brackets, then every part."""
+def explanation(spec: str, found: Explanation, *, by_fault: bool = False) -> RenderableType:
+    """The text with its weak spots in red brackets, then its faults or else every part."""
     marked, position = Text(), 0
     for start, end in found.weak_spans():
         marked.append(safe(found.text[position:start]))
         marked.append(f"[{safe(found.text[start:end])}]", "bold red")
+        here = (f.kind for f in found.faults if f.start < end and start < f.end)
+        if kind := next((kind for kind in here if kind != NOT_A_QUESTION), None):
+            marked.append(f"({kind})", "red")
         position = end
     marked.append(safe(found.text[position:]))
-    rows = [(part.label, part.value, "weak" if part.weak else "") for part in found.parts]
     heading = Text(f"{safe(spec)}: {found.score:.3f}", "bold")
-    return Group(marked, heading, grid(["part", "contribution", ""], rows), Text())
+    details: RenderableType = Text("no fault found")
+    if not by_fault:
+        parts = [(part.label, part.value, "weak" if part.weak else "") for part in found.parts]
+        details = grid(["part", "contribution", ""], parts)
+    elif found.faults:
+        faults = [(f.kind, found.text[f.start : f.end], f.probability) for f in found.faults]
+        details = grid(["fault", "at", "probability"], faults)
+    return Group(marked, heading, details, Text())
 
 
 def report(document: blocks.Document, full: bool = False) -> RenderableType:

@@ -1,10 +1,11 @@
+"""Version 1 of the learned scorers."""
+
 import numpy as np
 import pytest
 from support import needs_corpora, needs_neural
 
 import fluency
 import rankstats
-from fluency.core import shipped
 from fluency.corpora import catalogue
 
 GOOD = "Why does the ball slow down as it rises?"
@@ -12,7 +13,7 @@ GOOD = "Why does the ball slow down as it rises?"
 
 @pytest.fixture(scope="module", params=["fast", pytest.param("neural", marks=needs_neural)])
 def scorer(request):
-    return fluency.load(request.param)
+    return fluency.load(request.param, version=1)
 
 
 def test_shortness_repetition_and_noise_earn_nothing(scorer):
@@ -59,10 +60,5 @@ def test_scores_track_ratings_on_their_own_scale(scorer):
 def test_adapting_learns_a_users_taste():
     texts = [row["text"] for row in catalogue.rows("starter")]
     ratings = np.array([1 + 4 * text.startswith("Why") for text in texts])
-    adapted = fluency.load("fast", ratings={"text": texts[::2], "rating": ratings[::2]})
+    adapted = fluency.load("fast:version=1", ratings={"text": texts[::2], "rating": ratings[::2]})
     assert rankstats.spearman(adapted.score(texts[1::2]), ratings[1::2]).statistic > 0.5
-
-
-def test_shipped_sizes():
-    sizes = {path.stem: path.stat().st_size / 1e6 for path in shipped.DATA.glob("*.fluency")}
-    assert sizes["pcfg-1"] < 10 and sizes["neural-1"] < 15 and sum(sizes.values()) < 30

@@ -83,6 +83,9 @@ COLA = [
 ]
 QUIZ = read_pairs("quiz-design").texts
 OWN = labelled.rows("test")
+# `neural` starts from its version 1, which had learnt from some of these texts.
+learnt = fluency.load("neural:version=1").copies([row["text"] for row in OWN])
+OWN = [row for row, copies in zip(OWN, learnt, strict=True) if not copies]
 
 
 def figures(scorer, curves):

@@ -20,7 +20,7 @@ from fluency.core import shipped
 
 RANK, FROZEN = 32, 3
 RATES = (4e-4, 3e-4)  # in the first round, and in later ones
-REPLAYED = 0.25  # earlier sentences for each new one
+REPLAYED = {2: 0.25, 3: 0.6}  # by round: earlier sentences for each new one
 
 
 def from_version_1() -> Network:
@@ -43,7 +43,7 @@ def lessons(number: int) -> list[Example]:
     if number == 1:
         old = sources.marked(rng)
     else:
-        old = rng.sample(labelled.examples(range(number)), int(REPLAYED * len(new)))
+        old = rng.sample(labelled.examples(range(number)), int(REPLAYED[number] * len(new)))
     return rng.sample(new + old, len(new + old))
 
 

@@ -41,10 +41,13 @@ def good(rng: Random) -> list[str]:
     trivia = public.document("strategyqa", "data/strategyqa/train.json")
     trees = read_treebank("masc") + read_treebank("gum")
     queries = catalogue.rows("query-wellformedness/train")
+    meaning = labelled.HOME.parent / "meaning"
+    held_out = set().union(*json.loads((meaning / "splits.json").read_text("utf-8")).values())
     triples = (
         line
-        for p in sorted(labelled.HOME.parent.glob("meaning/*.tsv"))
-        for line in public.lines(p)[1:]
+        for path in sorted(meaning.glob("*.tsv"))
+        if path.stem not in held_out
+        for line in public.lines(path)[1:]
     )
     shares = (
         (public.texts("dcqa"), 14_000),

@@ -31,7 +31,9 @@ def test_what_a_teacher_would_send_passes(scorer):
         "If x + 3 = 11, what is x?",
         "Where was Zyxqul Brzhozovsky born?",
     ]
-    assert [text for text, score in zip(texts, scorer.score(texts), strict=True) if score < 0.5] == []
+    assert [
+        text for text, score in zip(texts, scorer.score(texts), strict=True) if score < 0.5
+    ] == []
 
 
 def test_plain_faults_and_noise_fail(scorer):
@@ -44,7 +46,9 @@ def test_plain_faults_and_noise_fail(scorer):
         "no " * 30,
         "Ball the down it as slows rises.",
     ]
-    assert [text for text, score in zip(texts, scorer.score(texts), strict=True) if score > 0.5] == []
+    assert [
+        text for text, score in zip(texts, scorer.score(texts), strict=True) if score > 0.5
+    ] == []
 
 
 def test_a_turn_is_as_good_as_its_weakest_sentence(scorer):
@@ -54,7 +58,12 @@ def test_a_turn_is_as_good_as_its_weakest_sentence(scorer):
 
 def test_decoration_costs_nothing(scorer):
     plain, *decorated = scorer.score(
-        [GOOD, "Why does the **ball** slow down as it _rises_?", f"{GOOD} 🤔", GOOD.replace("ball", "`ball`")]
+        [
+            GOOD,
+            "Why does the **ball** slow down as it _rises_?",
+            f"{GOOD} 🤔",
+            GOOD.replace("ball", "`ball`"),
+        ]
     )
     assert decorated == pytest.approx([plain] * 3, abs=1e-4)
 
@@ -81,7 +90,16 @@ def test_a_fault_is_placed_in_the_text_as_it_was_given(scorer):
 
 
 def test_faults_are_in_order_and_in_range_on_any_text(scorer):
-    texts = [BAD, "?", "🙂", "**", "a\u200bb \x00", "[SEP] </s> <mask>", "word " * 700, "\ufb01" * 9]
+    texts = [
+        BAD,
+        "?",
+        "🙂",
+        "**",
+        "a\u200bb \x00",
+        "[SEP] </s> <mask>",
+        "word " * 700,
+        "\ufb01" * 9,
+    ]
     scores, found = scorer.assess(texts)
     assert np.allclose(scores, scorer.score(texts)) and ((scores >= 0) & (scores <= 1)).all()
     for text, score, faults in zip(texts, scores, found, strict=True):
@@ -96,9 +114,13 @@ def test_version_1_says_that_it_names_no_faults():
 
 
 def test_fast_needs_no_torch_no_compiler_and_no_home(tmp_path):
-    program = "import fluency, json, sys; fluency.score(['Why?']); print(json.dumps([*sys.modules]))"
+    program = (
+        "import fluency, json, sys; fluency.score(['Why?']); print(json.dumps([*sys.modules]))"
+    )
     environment = {**os.environ, "HOME": str(tmp_path / "absent"), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=environment, capture_output=True, check=True
+    )
     assert not {"torch", "transformers", "numba"} & {*json.loads(done.stdout)}
     assert not any(tmp_path.iterdir())
 

@@ -32,7 +32,9 @@ for name in ("written", "generated", "public"):
 print(f"\n{len(rows):,} labels, of {len({row['text'] for row in rows}):,} distinct texts")
 
 first = {(row["source"], row["text"]): row for row in rows}
-again = [row for path in sorted(labelled.HOME.glob("second/*.jsonl")) for row in labelled.read(path)]
+again = [
+    row for path in sorted(labelled.HOME.glob("second/*.jsonl")) for row in labelled.read(path)
+]
 pairs = [(first[row["source"], row["text"]], row) for row in again]
 ratings = [[row["rating"] for row in side] for side in zip(*pairs, strict=True)]
 sent = [[int(rating > 3) for rating in side] for side in ratings]
@@ -42,5 +44,7 @@ print(f"\n{len(pairs)} texts were labelled twice")
 print(f"the same verdict: {sum(a == b for a, b in zip(*sent, strict=True)) / len(pairs):.0%}")
 print(f"kappa on the verdict: {shown(rankstats.cohen_kappa(*sent))}")
 print(f"rho on the rating: {shown(rankstats.spearman(*ratings))}")
-print(f"of the {len(faulty)} that both would mend, a kind in common: {sum(kinds) / len(faulty):.0%}")
+print(
+    f"of the {len(faulty)} that both would mend, a kind in common: {sum(kinds) / len(faulty):.0%}"
+)
 print(f"overlapping spans: {sum(overlap(a, b) for a, b in faulty) / len(faulty):.0%}")

@@ -17,7 +17,9 @@ from wordfreq import get_frequency_dict
 PRESUMED = 0.94  # the score of a sentence that nobody has read
 CARELESS, FOREIGN = 0.06, 0.02  # shares of the sentences
 USUAL_LENGTH = 9  # words
-LANGUAGES = "es es fr fr de de it pt nl sv da pl cs ro tr id fi hu vi fil ru ar hi el ja zh ko".split()
+LANGUAGES = (
+    "es es fr fr de de it pt nl sv da pl cs ro tr id fi hu vi fil ru ar hi el ja zh ko".split()
+)
 
 
 def good_sentences(work: Path) -> list[str]:

@@ -32,7 +32,9 @@ class Encoder:
 
     @torch.inference_mode()
     def states(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:
-        pieces = [[tuple(np.array(t.ids)[at].tolist()) for at in windows(len(t.ids))] for t in sentences]
+        pieces = [
+            [tuple(np.array(t.ids)[at].tolist()) for at in windows(len(t.ids))] for t in sentences
+        ]
         rows, found = [row for own in pieces for row in own], {}
         for batch in hub.by_length(list(map(len, rows)), BATCH_TOKENS):
             ids, mask = hub.padded([rows[i] for i in batch], self._pad, self._network.device)

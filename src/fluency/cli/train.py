@@ -55,8 +55,6 @@ def run(args: argparse.Namespace) -> None:
     if figures := getattr(scorer, "cross_validation", None):
         figure = "agreement" if scorer.settings.get("pairs") else "ρ"
         common.console().print(
-            terminal.grid(
-                ["measure", f"{figure}, cross-validated"], figures.items()
-            )
+            terminal.grid(["measure", f"{figure}, cross-validated"], figures.items())
         )
     common.tell(f"saved {args.output}: {scorer.signature}")

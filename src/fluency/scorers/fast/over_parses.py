@@ -1,8 +1,7 @@
 """Version 1 of ``fast``: a small recurrent network over the parser's view of a question."""
 
-
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np

@@ -33,11 +33,14 @@ Array = np.ndarray
 
 @kernel
 def _inside(
-    words: Array, rules: Array, probs: Array, binary: int, unary: int, size: int
+    words: Array, rules: Array, probs: Array, first: Array, cells: Array, unary: int
 ) -> tuple[Array, Array]:
+    """Unsigned indices need no wrap-around check, so the inner loops vectorise."""
     n, tags = words.shape
+    size, binary = len(first) - 1, first[-1]
     bottom, top = np.zeros((n, n + 1, size)), np.zeros((n, n + 1, size))
     pairs = np.zeros((size, size))
+    flat = pairs.ravel()
     for width in range(1, n + 1):
         for i in range(n - width + 1):
             j = i + width
@@ -47,13 +50,17 @@ def _inside(
             else:
                 pairs.fill(0.0)
                 for k in range(i + 1, j):
-                    for b in range(size):
+                    least = np.uint64(0 if j - k == 1 else tags)  # only one word can be a tag
+                    for b in range(np.uint64(size)):
                         left = top[i, k, b]
                         if left > 0:
-                            for c in range(size):
+                            for c in range(least, np.uint64(size)):
                                 pairs[b, c] += left * top[k, j, c]
-                for r in range(binary):
-                    bottom[i, j, rules[r, 0]] += probs[r] * pairs[rules[r, 1], rules[r, 2]]
+                for a in range(size):
+                    total = 0.0
+                    for r in range(np.uint64(first[a]), np.uint64(first[a + 1])):
+                        total += probs[r] * flat[cells[r]]
+                    bottom[i, j, a] = total
             for a in range(size):
                 top[i, j, a] = bottom[i, j, a]
             for r in range(binary, unary):
@@ -63,11 +70,12 @@ def _inside(
 
 @kernel
 def _outside(
-    top: Array, rules: Array, probs: Array, roots: Array, binary: int, unary: int
+    top: Array, rules: Array, probs: Array, roots: Array, first: Array, cells: Array, unary: int
 ) -> tuple[Array, Array]:
     n, _, size = top.shape
     below, above = np.zeros((n, n + 1, size)), np.zeros((n, n + 1, size))
     pairs = np.zeros((size, size))
+    flat = pairs.ravel()
     for r in range(unary, len(rules)):
         above[0, n, rules[r, 1]] = roots[r - unary]
     for width in range(n, 0, -1):
@@ -75,19 +83,22 @@ def _outside(
             j = i + width
             for a in range(size):
                 below[i, j, a] = above[i, j, a]
-            for r in range(binary, unary):
+            for r in range(first[-1], unary):
                 below[i, j, rules[r, 1]] += probs[r] * above[i, j, rules[r, 0]]
             if width == 1:
                 continue
             pairs.fill(0.0)
-            for r in range(binary):
-                pairs[rules[r, 1], rules[r, 2]] += probs[r] * below[i, j, rules[r, 0]]
+            for a in range(size):
+                outer = below[i, j, a]
+                if outer > 0:
+                    for r in range(np.uint64(first[a]), np.uint64(first[a + 1])):
+                        flat[cells[r]] += probs[r] * outer
             for k in range(i + 1, j):
-                for b in range(size):
+                for b in range(np.uint64(size)):
                     left = top[i, k, b]
                     if left > 0:
                         total = 0.0
-                        for c in range(size):
+                        for c in range(np.uint64(size)):
                             total += pairs[b, c] * top[k, j, c]
                             above[k, j, c] += pairs[b, c] * left
                         above[i, k, b] += total
@@ -111,8 +122,11 @@ def prune(
     """
     n, tags = words.shape
     size, binary = len(first) - 1, first[-1]
-    bottom, top = _inside(words, rules, probs, binary, unary, size)
-    below, above = _outside(top, rules, probs, roots, binary, unary)
+    cells = np.empty(binary, np.uint32)  # where each rule's children meet, in a size × size table
+    for r in range(binary):
+        cells[r] = rules[r, 1] * size + rules[r, 2]
+    bottom, top = _inside(words, rules, probs, first, cells, unary)
+    below, above = _outside(top, rules, probs, roots, first, cells, unary)
     floor = 0.0
     for a in range(size):
         floor += threshold * above[0, n, a] * top[0, n, a]

@@ -19,6 +19,7 @@ from fluency.text.tokens import fingerprints
 ANCHORS = 300
 # 7 bits: without VNNI instructions, ONNX Runtime's sums of 8-bit products can saturate.
 WEIGHT_STEPS = 63
+INPUT_STEPS = 127
 
 
 def calibrated(network: Network) -> dict[str, np.ndarray]:
@@ -64,7 +65,7 @@ def neural(path: Path, network: Network, seen: list[str]) -> None:
 
 
 class Graph:
-    """A BERT encoder, written with ONNX Runtime's fused operators, for one unpadded sentence."""
+    """A BERT encoder, written with ONNX Runtime's fused operators, for sentences of one length."""
 
     def __init__(self) -> None:
         self.nodes: list[Any] = []
@@ -84,12 +85,26 @@ class Graph:
     def fused(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         return self.node(kind, *inputs, domain="com.microsoft", **attributes)
 
-    def linear(self, x: str, layer: Any) -> str:
-        steps, scale = _rounded(_array(layer.weight))
-        zero = np.zeros(len(scale), np.int8)
-        return self.fused(
-            "DynamicQuantizeMatMul", x, steps.T.copy(), scale, zero, _array(layer.bias)
-        )
+    def linear(self, x: str, *layers: Any) -> str:
+        """The layers' outputs, side by side.
+
+        Each token is rounded on its own scale. That is more exact than ONNX Runtime's one scale
+        for the whole input, and a sentence's result does not depend on its batch.
+        """
+        steps, scale = _rounded(np.concatenate([_array(layer.weight) for layer in layers]))
+        largest = self.node("ReduceMax", self.node("Abs", x), axes=[-1])
+        step, middle = np.array(1 / INPUT_STEPS, np.float32), np.array(INPUT_STEPS + 1, np.uint8)
+        whole = self.node("QuantizeLinear", self.node("Div", x, largest), step, middle)
+        product = self.fused("MatMulIntegerToFloat", whole, steps.T.copy(), step, scale, middle)
+        bias = np.concatenate([_array(layer.bias) for layer in layers])
+        return self.node("Add", self.node("Mul", product, largest), bias)
+
+    def attention(self, x: str, layer: Any) -> str:
+        together = self.linear(x, layer.query, layer.key, layer.value)
+        width = layer.query.out_features
+        bounds = (np.array([[i * width], [(i + 1) * width], [-1]]) for i in range(3))
+        parts = (self.node("Slice", together, *own) for own in bounds)
+        return self.fused("MultiHeadAttention", *parts, num_heads=layer.num_attention_heads)
 
     def norm(self, x: str, skip: str, layer: Any) -> str:
         weights = _array(layer.weight), _array(layer.bias)
@@ -118,19 +133,19 @@ def onnx_graph(encoder: Any) -> np.ndarray:
     capitals = g.node("Gather", _array(embeddings.token_type_embeddings.weight), "capitals")
     x = g.norm(g.node("Add", words, places), capitals, embeddings.LayerNorm)
     for layer in encoder.encoder.layer:
-        own = layer.attention.self
-        parts = (g.linear(x, part) for part in (own.query, own.key, own.value))
-        mixed = g.fused("MultiHeadAttention", *parts, num_heads=own.num_attention_heads)
+        mixed = g.attention(x, layer.attention.self)
         x = g.norm(
             g.linear(mixed, layer.attention.output.dense), x, layer.attention.output.LayerNorm
         )
         wide = g.fused("Gelu", g.linear(x, layer.intermediate.dense))
         x = g.norm(g.linear(wide, layer.output.dense), x, layer.output.LayerNorm)
     inputs = [
-        helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"])
+        helper.make_tensor_value_info(n, TensorProto.INT64, ["sentences", "tokens"])
         for n in ("ids", "capitals")
     ]
-    output = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, "tokens", steps.shape[1]])
+    output = helper.make_tensor_value_info(
+        x, TensorProto.FLOAT, ["sentences", "tokens", steps.shape[1]]
+    )
     model = helper.make_model(
         helper.make_graph(g.nodes, "encoder", inputs, [output], g.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],

@@ -1,8 +1,10 @@
 """A shipped encoder, run in 8-bit integers by ONNX Runtime. No graph is ever read from a user's file."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import onnxruntime
@@ -12,34 +14,53 @@ from fluency.backends.heads import WINDOW, Tokens, joined, windows
 from fluency.core.cores import threads
 from fluency.core.shipped import Shipped
 
+BATCH_TOKENS = 192  # larger batches leave the processor's cache, and gain nothing
 WORTH_A_THREAD = 4  # sentences
 
 
-class SmallEncoder:
-    """Each sentence runs alone. In a batch, its rounding to 8 bits would depend on its neighbours."""
+def session(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # batches are spread over threads instead
+    options.enable_mem_pattern = False  # a pattern is kept per shape, and gains nothing
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
+
+def _batches(sentences: Sequence[Tokens]) -> Iterator[list[int]]:
+    """Only sentences of one length go together, so none is padded or changed by the others."""
+    by_length = defaultdict(list)
+    for i, tokens in enumerate(sentences):
+        by_length[len(tokens.ids)].append(i)
+    for length, members in by_length.items():
+        size = max(BATCH_TOKENS // length, 1)
+        yield from (members[i : i + size] for i in range(0, len(members), size))
+
+
+class SmallEncoder:
     def __init__(self, graph: bytes, tokenizer: str) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # sentences are spread over threads instead
-        options.enable_mem_pattern = False  # a pattern is kept per length, and gains nothing
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self.tokenizer = Tokenizer.from_str(tokenizer)
+        self._session, self.tokenizer = session(graph), Tokenizer.from_str(tokenizer)
 
     def _run(self, ids: np.ndarray, capitals: np.ndarray) -> np.ndarray:
-        return self._session.run(None, {"ids": ids[None], "capitals": capitals[None]})[0][0]
+        return self._session.run(None, {"ids": ids, "capitals": capitals})[0]
 
-    def _states(self, tokens: Tokens) -> np.ndarray:
-        ids = np.array(tokens.ids, np.int64)
-        if len(ids) < WINDOW:
-            return self._run(ids, tokens.capitals)
-        return joined([self._run(ids[at], tokens.capitals[at]) for at in windows(len(ids))])
+    def _states(self, batch: Sequence[Tokens]) -> list[np.ndarray]:
+        ids = np.array([tokens.ids for tokens in batch], np.int64)
+        capitals = np.array([tokens.capitals for tokens in batch])
+        if ids.shape[1] < WINDOW:
+            return list(self._run(ids, capitals))
+        pieces = [self._run(ids[:, at], capitals[:, at]) for at in windows(ids.shape[1])]
+        return [joined(own) for own in zip(*pieces, strict=True)]
 
     def states(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:
+        places = list(_batches(sentences))
+        batches = [[sentences[i] for i in members] for members in places]
         workers = min(threads(), len(sentences) // WORTH_A_THREAD)
         if workers < 2:
-            return [self._states(tokens) for tokens in sentences]
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(self._states, sentences))
+            results = list(map(self._states, batches))
+        else:
+            with ThreadPoolExecutor(workers) as pool:
+                results = list(pool.map(self._states, batches))
+        found = dict(zip(chain(*places), chain(*results), strict=True))
+        return [found[i] for i in range(len(sentences))]
 
 
 @cache

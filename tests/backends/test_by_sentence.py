@@ -118,6 +118,7 @@ def test_fast_needs_no_torch_no_compiler_and_no_home(tmp_path):
         "import fluency, json, sys; fluency.score(['Why?']); print(json.dumps([*sys.modules]))"
     )
     environment = {**os.environ, "HOME": str(tmp_path / "absent"), "HF_HUB_OFFLINE": "1"}
+    environment.pop("ORT_DISABLE_TELEMETRY", None)
     done = subprocess.run(
         [sys.executable, "-c", program], env=environment, capture_output=True, check=True
     )

@@ -1,7 +1,8 @@
 """Train `fast`: python fast.py WORK_FOLDER OUT.fluency
 
-A small encoder learns little from a few thousand labels, so it first learns faults made by
-rule. Run it again after a stop, and it goes on from its checkpoints.
+A small encoder learns little from the labels alone, so it first learns faults made by rule,
+and last `neural`'s verdicts on natural text. Run it again after a stop, and it goes on from its
+checkpoints.
 """
 
 import sys
@@ -14,6 +15,7 @@ import labelled
 import progress
 import sources
 import synthetic
+import teacher
 from labelled import Example
 from network import Network, train
 
@@ -21,7 +23,7 @@ from network import Network, train
 BASE, LAYERS = "sentence-transformers/all-MiniLM-L12-v2", 5
 RULE_MADE = 220_000
 PASSES, KEPT_UP = 2, 10_000  # over the labels, and the rule-made sentences mixed into each
-RATES = (2.5e-4, 1.5e-4)
+RATES = (2.5e-4, 1.5e-4, 1.5e-4)
 
 
 def untrained() -> Network:
@@ -38,7 +40,7 @@ def by_rule(work: Path) -> list[Example]:
 
 def by_reading(work: Path) -> list[Example]:
     rng, found = Random(1), []
-    read = labelled.examples() + sources.marked(rng)
+    read = labelled.examples([1, 2, 3]) + sources.marked(rng)
     twins = synthetic.twins(synthetic.good_sentences(work), rng)
     for _ in range(PASSES):
         mixed = read + list(islice(twins, KEPT_UP))
@@ -46,9 +48,20 @@ def by_reading(work: Path) -> list[Example]:
     return found
 
 
+def by_teacher(work: Path) -> list[Example]:
+    """Twice through the teacher's verdicts and the last round's labels; once through the rest."""
+    rng, found = Random(3), []
+    twice = teacher.verdicts(work) + labelled.examples([4])
+    once = labelled.examples([1, 2, 3]) + sources.marked(rng)
+    rng.shuffle(once)
+    for half in (once[::2], once[1::2]):
+        found += rng.sample(twice + half, len(twice + half))
+    return found
+
+
 def main(work: str, out: str) -> None:
     network, seen = untrained(), []
-    for stage, rate in zip((by_rule, by_reading), RATES, strict=True):
+    for stage, rate in zip((by_rule, by_reading, by_teacher), RATES, strict=True):
         examples = stage(Path(work))
         seen += [example.text for example in examples]
         checkpoint = Path(work, f"fast-{stage.__name__}.pt")

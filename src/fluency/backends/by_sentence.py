@@ -9,6 +9,7 @@ from fluency.backends.heads import SOUND, Judgement, Tokens, judge, tokenise
 from fluency.core.arrays import sigmoid
 from fluency.core.explanation import Part
 from fluency.core.faults import KINDS, NOT_A_QUESTION, Fault
+from fluency.text.articles import misused
 from fluency.text.turns import Sentence, split
 
 CHUNK = 512  # sentences whose states are held at once
@@ -17,7 +18,10 @@ MOST_KINDS = 3  # named in one sentence, as in the rubric
 # passes is blamed only for what is likelier than not.
 DOUBTFUL, LIKELY = 0.05, 0.5
 SPREAD = 0.5  # a span takes in the neighbours that have this share of its worst word's blame
+SURE, SLIGHT = 3.0, -1.5  # log-odds: of a fault that a rule finds, and of its sentence's passing
 _EDGES = "?!.,;:*_`"
+_ERRORS = [kind not in ("awkward", "mechanics", NOT_A_QUESTION) for kind in KINDS]  # not taste
+_ARTICLE = KINDS.index("article")
 
 
 class Network(Protocol):
@@ -25,6 +29,21 @@ class Network(Protocol):
 
     def states(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:
         """Each sentence's last hidden states, tokens × width."""
+
+
+def corrected(logits: Any, states: np.ndarray, room: Any, weights: np.ndarray) -> Any:
+    """Adapting raises a score only so far as no error was found, so the model keeps what it knew."""
+    change = states @ weights[:-1] + weights[-1]
+    return logits + np.where(change > 0, change * room, change)
+
+
+def _judged(heads: Mapping[str, np.ndarray], tokens: Tokens, states: np.ndarray) -> Judgement:
+    found = judge(heads, states)
+    if (word := misused(tokens.text.split(" "))) is not None:
+        found.logits[0] = min(found.logits[0], SLIGHT)
+        found.logits[1 + _ARTICLE] = max(found.logits[1 + _ARTICLE], SURE)
+        found.odds[tokens.words == word, _ARTICLE] = found.odds.max(initial=0) + SURE
+    return found
 
 
 class _Read(NamedTuple):
@@ -36,7 +55,11 @@ class _Read(NamedTuple):
         own, state = self.judgement.logits[0], self.judgement.state
         if "correction" not in adapted:
             return own
-        return own + state @ adapted["correction"][:-1] + adapted["correction"][-1]
+        return float(corrected(own, state, self.room(), adapted["correction"]))
+
+    def room(self) -> float:
+        """The chance that its likeliest outright error is none."""
+        return float(sigmoid(-self.judgement.logits[1:][_ERRORS].max()))
 
     def blame(self) -> np.ndarray:
         """Words × kinds of fault: the probability that each lies at each word."""
@@ -85,7 +108,7 @@ class BySentence:
         for start in range(0, len(distinct), CHUNK):
             batch = tokenise(self._network.tokenizer, distinct[start : start + CHUNK])
             for tokens, states in zip(batch, self._network.states(batch), strict=True):
-                found[tokens.text] = tokens, judge(self._heads, states)
+                found[tokens.text] = tokens, _judged(self._heads, tokens, states)
         return [[_Read(sentence, *found[line]) for sentence, line in turn] for turn in turns]
 
     def score(self, texts: list[str], adapted: Mapping[str, Any]) -> np.ndarray:
@@ -121,10 +144,11 @@ class BySentence:
     def adapt(self, texts: list[str], targets: np.ndarray) -> dict[str, Any]:
         from fluency.backends import correction
 
-        def weakest(batch: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        def weakest(batch: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             chunks = (self._read(batch[i : i + CHUNK]) for i in range(0, len(batch), CHUNK))
             worst = (min(t, key=lambda read: read.logit({})) for turns in chunks for t in turns)
-            logits, states = zip(*((r.logit({}), r.judgement.state) for r in worst), strict=True)
-            return np.array(logits), np.array(states)
+            found = ((read.logit({}), read.judgement.state, read.room()) for read in worst)
+            logits, states, room = map(np.array, zip(*found, strict=True))
+            return logits, states, room
 
         return correction.fit(*weakest(texts), targets, weakest(self._anchors)[1])

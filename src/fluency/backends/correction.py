@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
 
+from fluency.backends.by_sentence import corrected
 from fluency.core.errors import FluencyWarning
 
 FOLDS = 5
@@ -34,7 +35,11 @@ def _rho(scores: np.ndarray, targets: np.ndarray) -> float:
 
 
 def fit(
-    logits: np.ndarray, states: np.ndarray, targets: np.ndarray, anchors: np.ndarray
+    logits: np.ndarray,
+    states: np.ndarray,
+    room: np.ndarray,
+    targets: np.ndarray,
+    anchors: np.ndarray,
 ) -> dict[str, Any]:
     """``anchors`` are the states of faulty sentences that the scorer must go on rejecting."""
     limit = logit(1 - SURE)
@@ -42,7 +47,7 @@ def fit(
     unseen = logits.copy()
     for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(states):
         weights = _ridge(states[train], gaps[train], anchors)
-        unseen[test] += states[test] @ weights[:-1] + weights[-1]
+        unseen[test] = corrected(logits[test], states[test], room[test], weights)
     before, after = _rho(logits, targets), _rho(unseen, targets)
     rng = np.random.default_rng(0)
     samples = (rng.integers(len(targets), size=len(targets)) for _ in range(_RESAMPLES))

@@ -1,13 +1,14 @@
 """A shipped encoder, run in 8-bit integers by ONNX Runtime. No graph is ever read from a user's file."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from fluency.backends.heads import WINDOW, Tokens, joined, windows
@@ -18,7 +19,11 @@ BATCH_TOKENS = 192  # larger batches leave the processor's cache, and gain nothi
 WORTH_A_THREAD = 4  # sentences
 
 
-def session(graph: bytes) -> onnxruntime.InferenceSession:
+def session(graph: bytes) -> Any:
+    # Unless told before its import, ONNX Runtime keeps an id in the home folder and reports its use.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches are spread over threads instead
     options.enable_mem_pattern = False  # a pattern is kept per shape, and gains nothing

@@ -19,6 +19,7 @@ from network import Network, train
 from fluency.core import shipped
 
 RANK, FROZEN = 32, 3
+ROUNDS = (1, 2, 3)
 RATES = (4e-4, 3e-4)  # in the first round, and in later ones
 REPLAYED = {2: 0.25, 3: 0.6}  # by round: earlier sentences for each new one
 
@@ -49,7 +50,7 @@ def lessons(number: int) -> list[Example]:
 
 def main(work: str, out: str) -> None:
     network, seen = from_version_1(), []
-    for number in range(1, len(labelled.ROUNDS) + 2):
+    for number in ROUNDS:
         examples = lessons(number)
         seen += [example.text for example in examples]
         print(f"round {number}: {len(examples)} sentences", flush=True)

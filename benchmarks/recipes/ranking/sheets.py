@@ -1,7 +1,7 @@
 """Sheets of generators' output, to be labelled blind. batches.py records the labels.
 
 python sheets.py short FOLDER               # from what corpora/fluency holds already
-python sheets.py fresh FOLDER BATCH...      # flan-t5's candidates for the contexts of these batches
+python sheets.py fresh FOLDER BATCH...      # flan-t5's questions on the passages of these batches
 """
 
 import json
@@ -24,7 +24,6 @@ ASK = (
     'Write a question about the passage whose answer is "{answer}".\n\n{passage}',
     '{passage}\n\nThe answer is "{answer}". What is the question?',
 )
-REPLY = "{turns}\n\nWhat question should the tutor ask next?"
 SAMPLES = {"google/flan-t5-small": 3, "google/flan-t5-base": 5}
 BATCH = 8
 rng = Random(0)
@@ -36,7 +35,6 @@ def write(path: Path, rows: list[Row]) -> None:
         texts = sorted({" ".join(text.split()) for text in row["texts"]} - {""})
         if len(texts) > 2:
             lines = [f"{key} {row[name]}" for key, name in batches.FIELDS.items() if name in row]
-            lines += [f"{t['speaker'][0].upper()} {t['text']}" for t in row.get("history", ())]
             lines += [f"#{next(numbers)} {t}" for t in rng.sample(texts, min(MOST, len(texts)))]
             blocks.append("\n".join(lines))
     path.write_text("\n\n".join(blocks) + "\n", "utf-8")
@@ -57,13 +55,6 @@ def short() -> Iterator[Row]:
             }
 
 
-def prompt(row: Row) -> str:
-    if row["history"]:
-        turns = (f"{turn['speaker'].title()}: {turn['text']}" for turn in row["history"])
-        return REPLY.format(turns="\n".join(turns))
-    return rng.choice(ASK).format(**row)
-
-
 def generate(rows: list[Row]) -> None:
     import torch
 
@@ -73,7 +64,7 @@ def generate(rows: list[Row]) -> None:
     for name, samples in SAMPLES.items():
         model, tokenizer = hub.pretrained("AutoModelForSeq2SeqLM", name)
         model.to(torch.bfloat16)
-        jobs = sorted(((prompt(row), row) for row in rows), key=lambda job: len(job[0]))
+        jobs = sorted(((rng.choice(ASK).format(**x), x) for x in rows), key=lambda job: len(job[0]))
         for start in range(0, len(jobs), BATCH):
             prompts, owners = zip(*jobs[start : start + BATCH], strict=True)
             given = tokenizer(list(prompts), padding=True, return_tensors="pt")

@@ -1,4 +1,4 @@
-"""The reward and the learner: python benchmarks/reward.py [fast neural learner speed]
+"""The reward: python benchmarks/reward.py [fast neural speed]
 
 The reward was designed on disfl-qa's training split and on mqr's first 400 pairs, which are
 left out here. PAIRS=N in the environment takes a seeded sample of each set.
@@ -11,15 +11,12 @@ from functools import partial
 from random import Random
 
 import numpy as np
-from nltk.translate.chrf_score import sentence_chrf
 from timing import best
 
 import fluency
-import rankstats
 from fluency.corpora import catalogue
 from fluency.reward.reward import _source
 from fluency.reward.wording import entry
-from fluency.text.tokens import words
 
 SETS = {
     "mqr": list(catalogue.rows("mqr", "pairs"))[400:],
@@ -53,31 +50,6 @@ def audit(spec):
         )
 
 
-def learner():
-    """chrF with the human rewrite, on lower-cased words, so that a capital or a "?" earns nothing."""
-    trained, untrained = fluency.Paraphraser(), fluency.Paraphraser()
-    untrained._weights = {}
-    for name, rows in SETS.items():
-
-        def closeness(texts, rows=rows):
-            return np.array(
-                [
-                    sentence_chrf(words(r["better"]), words(t), beta=1)
-                    for r, t in zip(rows, texts, strict=True)
-                ]
-            )
-
-        sources = [row["worse"] for row in rows]
-        before = closeness(sources)
-        for label, policy in (("random moves", untrained), ("learned policy", trained)):
-            found = policy.paraphrase(sources)
-            after = closeness([rewrite.text for rewrite in found])
-            print(
-                f"  {name}, {label}: chrF {before.mean():.3f} -> {after.mean():.3f}, Wilcoxon p = {rankstats.wilcoxon(after, before).pvalue:.1g}, reward {np.mean([r.reward for r in found]):.3f}",
-                flush=True,
-            )
-
-
 def speed():
     """The ratios of 21 alternating runs. Each starts with no source or word known to the reward."""
     scorer = fluency.load("fast")
@@ -96,6 +68,6 @@ def speed():
         )
 
 
-for part in sys.argv[1:] or ["speed", "fast", "learner", "neural"]:
+for part in sys.argv[1:] or ["speed", "fast", "neural"]:
     print(part, flush=True)
     audit(part) if part in ("fast", "neural") else globals()[part]()

@@ -35,7 +35,7 @@ COMMANDS = {
     "study": "run a study in which people rate texts",
     "grid": "separate the effect of the model from that of its corpus",
     "rank": "train, apply and evaluate a ranker of candidate questions",
-    "paraphrase": "rewrite a question, and show the moves",
+    "paraphrase": "mend a question, or say it in other ways",
     "audit": "see how often cheats beat people's rewrites under a reward",
     "stats": "run a statistical test on columns of a table",
     "corpora": "list or fetch the public corpora",

@@ -6,7 +6,7 @@ from fluency.core.errors import FluencyError
 from fluency.corpora.texts import open_texts, read_corpus
 from fluency.io.table import unused
 from fluency.reward.learner import Paraphraser
-from fluency.scorers import DEFAULT
+from fluency.reward.learning.policy import Rewrite
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +17,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--scorer",
         "-s",
         metavar="SPEC",
-        help=f"the reward's scorer (default: {DEFAULT}, or a saved policy's own)",
+        help="the reward's scorer (default: the policy's own)",
     )
     policy = parser.add_mutually_exclusive_group()
     policy.add_argument("--train", metavar="FILE", help="first learn a policy on these questions")
-    policy.add_argument("--model", metavar="FILE", help="a saved policy (default: the shipped one)")
+    policy.add_argument(
+        "--model", metavar="NAME", help="moves (the default), or a saved policy's file"
+    )
+    task = parser.add_mutually_exclusive_group()
+    task.add_argument("--mend", action="store_true", help="leave a good question as it is")
+    task.add_argument(
+        "--count", "-n", type=common.count, metavar="N", help="up to N paraphrases, a row for each"
+    )
     parser.add_argument("--save", metavar="FILE", help="write the policy")
     parser.add_argument("--seed", type=common.seed, default=0)
     parser.add_argument("--column", metavar="NAME", help="the column of questions")
@@ -30,14 +37,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     common.add_reading(parser)
 
 
+def _rewrites(
+    learner: Paraphraser, texts: list[str], args: argparse.Namespace
+) -> list[list[Rewrite]]:
+    """A question with no paraphrase keeps its row."""
+    if args.count:
+        found = zip(texts, learner.paraphrases(texts, args.count), strict=True)
+        return [own or [Rewrite(text, text, (), 0.0)] for text, own in found]
+    return [[rewrite] for rewrite in (learner.mend if args.mend else learner.paraphrase)(texts)]
+
+
 def run(args: argparse.Namespace) -> None:
     if args.input is None and not (args.train and args.save):
         raise FluencyError("give a question or a file to rewrite, or --train with --save")
-    learner = (
-        Paraphraser.load(args.model, args.scorer)
-        if args.model
-        else Paraphraser(args.scorer or DEFAULT)
-    )
+    learner = Paraphraser.load(args.model, args.scorer) if args.model else Paraphraser(args.scorer)
     if args.train:
         learner.fit(read_corpus(common.source(args, args.train), args.column), rng=args.seed)
     if args.save:
@@ -49,14 +62,15 @@ def run(args: argparse.Namespace) -> None:
         table, column = open_texts([args.input])
     else:
         table, column = open_texts(common.source(args, args.input), args.column)
-    outputs.check_extending(args, table.whole)
+    outputs.check_extending(args, table.whole and not args.count)
     added = [unused(name, table.columns) for name in ("rewrite", "moves", "reward")]
     batches = (
         [
             {**row, **dict(zip(added, (r.text, ", ".join(r.moves), r.reward), strict=True))}
-            for (_, row), r in zip(
-                batch, learner.paraphrase(table.cells(column, batch)), strict=True
+            for (_, row), own in zip(
+                batch, _rewrites(learner, table.cells(column, batch), args), strict=True
             )
+            for r in own
         ]
         for batch in table.batches(1024)
     )

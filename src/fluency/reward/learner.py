@@ -1,207 +1,128 @@
-"""Wilson's learner: a policy that learns from the reward which move to try."""
+"""Wilson's learner: a policy that learns from the reward how to rewrite a question."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from numbers import Integral
 from random import Random
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from fluency.core import modelfile, shipped
-from fluency.core.errors import FluencyError
-from fluency.core.normalising import is_blank
-from fluency.core.records import Record
+from fluency.core.errors import FluencyError, unknown
 from fluency.core.scorer import as_texts
-from fluency.grammar.parsing import sentences_of
-from fluency.grammar.sentence import Sentence
-from fluency.grammar.trees import as_written
-from fluency.reward.moves import MOVES
+from fluency.core.spec import parse_options
+from fluency.reward.learning.directed import Directed
+from fluency.reward.learning.policy import Rewrite
+from fluency.reward.learning.undirected import Undirected
 from fluency.reward.reward import MAX_CHARACTERS, ParaphraseReward
-from fluency.reward.wording import LIGHT
-from fluency.scorers import DEFAULT, ScorerLike
+from fluency.scorers import ScorerLike
 
-FEATURE_SET = 1  # rises if one of the facts in _options comes to mean something else
-_FACTS = re.compile(r"|(size|put|last|parallel|restart) .*|\S+ \S+ \S+")
-STEPS, TRIES = 3, 4  # few questions have more faults; each try costs a call of the reward
-_MARGIN = 0.05  # a move that gains less is not worth making
-_LARGEST_SIZE = 8  # words; longer edits are too rare to learn a weight for each size
-_BATCH = 256  # questions whose parses and options are held at once
-
-# Noise added to each move's expected gain.
-_BLIND = 1e6  # in the first round: it drowns any weights, so that moves are tried at random
-_EXPLORING = 0.1  # after that, about a typical gain, divided by the rounds done
-_TIE_BREAKING = 1e-9  # with no weights at all, so that the order of MOVES does not choose
-_SHRINKAGE = 5.0  # a feature needs about this many tries to earn half its weight
-_LEAST_WEIGHT = 0.003  # a smaller one seldom changes a choice, and is not stored
+MOST_PARAPHRASES = 20  # of one question; past this, few are distinct
+_SHIPPED = {"moves": "policy"}
+_OPTIONS = {"moves": ["version"]}
 
 
-@dataclass(frozen=True)
-class Rewrite(Record):
-    """With no move worth making, ``text`` is the source and ``reward`` is 0."""
-
-    source: str
-    text: str
-    moves: tuple[str, ...]
-    reward: float
-
-
-class _Option(NamedTuple):
-    text: str
-    move: str
-    features: list[str]
-
-
-def _options(original: str, s: Sentence) -> list[_Option]:
-    """Every move that applies, described by the words and tags round it."""
-    tags = ["^", *s.tags, "$"]
-    shapes = ["^", *(w if w in LIGHT else tag for w, tag in zip(s.lower, s.tags, strict=True)), "$"]
-    found = {}
-    for name, move in MOVES.items():
-        for start, end, new in move(s):
-            words = s.spliced(start, end, *new)
-            if not words or words == s.words:
-                continue
-            put = new[0] if new and new[0] in LIGHT else ""
-            first, before, after = shapes[start + 1], shapes[start], shapes[end + 1]
-            facts = [
-                "", f"size {min(end - start, _LARGEST_SIZE)}", f"put {put} for {first}", f"put {put} after {before}",
-                f"put {put} before {after}", f"{before} _ {after}", f"{tags[start]} {tags[start + 1]} {tags[end + 1]}",
-                f"last {tags[end]}", f"parallel {tags[start + 1] == tags[end + 1]} {first == after}",
-                f"restart {start == 0} {tags[end + 1]}",
-            ]  # fmt: skip
-            text = as_written(original, s.render(words, "?"))
-            text = text[0].upper() + text[1:]
-            found[text] = _Option(
-                text, name.replace("_", " "), [f"{name}: {fact}" for fact in facts]
+def _questions(questions: Iterable[str]) -> list[str]:
+    sources = as_texts(questions, "questions")
+    for i, source in enumerate(sources):
+        if len(source) > MAX_CHARACTERS:
+            raise FluencyError(
+                f"question {i + 1} is over {MAX_CHARACTERS:,} characters; give one question at a time"
             )
-    return list(found.values())
+    return sources
+
+
+def _found(path: str | os.PathLike[str]) -> tuple[Mapping[str, Any], dict[str, str]]:
+    """The policy that a path or a shipped one's spec names, and the spec's options."""
+    name, _, listed = path.partition(":") if isinstance(path, str) else ("", "", "")
+    if name not in _SHIPPED or os.path.isfile(path):
+        return modelfile.read(path, "policy"), {}
+    options = parse_options(listed)
+    for key in options:
+        if key not in _OPTIONS[name]:
+            raise unknown("option", key, _OPTIONS[name])
+    return shipped.get(_SHIPPED[name], options.get("version")).model, options
+
+
+def _own_reward(state: Mapping[str, Any]) -> ParaphraseReward:
+    """A shipped policy names its reward by specs; a saved one holds all of it."""
+    given = state.get("reward", {"scorer": f"fast:version={shipped.FIRST}", "meaning": "words"})
+    if isinstance(given["scorer"], str):
+        return ParaphraseReward(given["scorer"], meaning=given["meaning"])
+    return ParaphraseReward.restore(given)
+
+
+def _policy(
+    state: Mapping[str, Any], reward: ParaphraseReward, options: Mapping[str, str]
+) -> Undirected | Directed:
+    for kind in (Undirected, Directed):
+        if kind.feature_set == state.get("feature_set", Undirected.feature_set):
+            return kind(state, reward)
+    raise FluencyError(
+        "the policy's features are newer than this release's; upgrade fluency-rankstats"
+    )
 
 
 class Paraphraser:
-    """Rewrites a question in up to three moves.
+    """Mends a faulty question, and rewords a sound one.
 
-    At each step the policy picks the four moves that it expects most from, and the best of
-    them is kept if the reward rises. A new object has the shipped policy; ``fit`` learns another.
+    A new object has the shipped policy of moves, which needs no download: the faults that
+    ``diagnose`` finds say which moves to try, and the reward picks among the results.
+    ``fit`` learns another.
     """
 
-    def __init__(self, reward: ParaphraseReward | ScorerLike = DEFAULT) -> None:
-        self._reward = reward if isinstance(reward, ParaphraseReward) else ParaphraseReward(reward)
-        self._adopt(shipped.get("policy").model)
+    def __init__(self, reward: ParaphraseReward | ScorerLike | None = None) -> None:
+        self._adopt(shipped.get("policy").model, reward, {})
 
-    def _adopt(self, policy: Mapping[str, Any]) -> None:
-        self._weights: dict[str, float] = policy["weights"]
-        self._grammar = shipped.recorded("pcfg", policy.get("shipped"))
-        if policy.get("feature_set", 1) > FEATURE_SET:
-            raise FluencyError(
-                "the policy's features are newer than this release's; upgrade fluency-rankstats"
-            )
-        for feature in self._weights:
-            move, _, fact = feature.partition(": ")
-            if move not in MOVES or not _FACTS.fullmatch(fact):
-                raise FluencyError(
-                    f"the policy uses the feature {feature!r}, which this release does not know; "
-                    "upgrade fluency-rankstats, or train the policy again"
-                )
+    def _adopt(
+        self,
+        state: Mapping[str, Any],
+        reward: ParaphraseReward | ScorerLike | None,
+        options: Mapping[str, str],
+    ) -> None:
+        reward = _own_reward(state) if reward is None else reward
+        self._reward = reward if isinstance(reward, ParaphraseReward) else ParaphraseReward(reward)
+        self._policy = _policy(state, self._reward, options)
 
     def paraphrase(self, questions: Iterable[str]) -> list[Rewrite]:
-        """A result per question: its ``source``, the ``text``, the ``moves`` and the ``reward``."""
-        return self._play(as_texts(questions, "questions"), Random(0), 0, None)
+        """A result per question: its ``source``, the ``text``, the ``moves`` and the ``reward``.
+
+        A faulty question is mended, and a sound one is said in another way.
+        """
+        return self._policy.paraphrase(_questions(questions))
+
+    def mend(self, questions: Iterable[str]) -> list[Rewrite]:
+        """As ``paraphrase``, but a question with no fault comes back exactly as it was."""
+        return self._policy.mend(_questions(questions))
+
+    def paraphrases(self, questions: Iterable[str], n: int = 3) -> list[list[Rewrite]]:
+        """For each question, up to ``n`` rewrites that the reward pays well for, best first.
+
+        No two have the same words, and none has the source's. There may be fewer, or none.
+        """
+        if isinstance(n, bool) or not isinstance(n, Integral) or not 0 < n <= MOST_PARAPHRASES:
+            raise FluencyError(f"ask for 1 to {MOST_PARAPHRASES} paraphrases, not {n!r}")
+        return self._policy.paraphrases(_questions(questions), int(n))
 
     def fit(self, questions: Iterable[str], *, rounds: int = 3, rng: int = 0) -> Self:
         """Play, exploring less each round, and regress each move's gain on its description."""
-        from sklearn.feature_extraction import DictVectorizer
-        from sklearn.linear_model import Ridge
-
-        sources, random = as_texts(questions, "questions"), Random(rng)
-        tried: list[tuple[list[str], float]] = []
-        for done in range(rounds):
-            self._play(sources, random, _EXPLORING / done if done else _BLIND, tried)
-            if not tried:
-                raise FluencyError("no move applies to these texts; train on English questions")
-            encoder = DictVectorizer()
-            x = encoder.fit_transform([dict.fromkeys(features, 1) for features, _ in tried])
-            fitted = (
-                Ridge(_SHRINKAGE, fit_intercept=False).fit(x, [gain for _, gain in tried]).coef_
-            )
-            self._weights = {
-                name: round(weight, 3)
-                for name, weight in zip(encoder.feature_names_, fitted.tolist(), strict=True)
-                if abs(weight) > _LEAST_WEIGHT
-            }
+        self._policy.fit(_questions(questions), rounds, Random(rng))
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the policy, with its reward. A function can't be stored: the default stands in."""
         storable = self._reward.scorer.name != "function"
-        state = {
-            "weights": self._weights,
-            "feature_set": FEATURE_SET,
-            "shipped": {"pcfg": self._grammar.record},
-            "reward": (self._reward if storable else ParaphraseReward()).stored(),
-        }
-        modelfile.write(path, "policy", state)
+        reward = self._reward if storable else ParaphraseReward()
+        modelfile.write(path, "policy", {**self._policy.stored(), "reward": reward.stored()})
 
     @classmethod
     def load(
         cls, path: str | os.PathLike[str], reward: ParaphraseReward | ScorerLike | None = None
     ) -> Self:
-        """A saved policy, with the reward that it was saved with, unless another is given."""
-        policy = modelfile.read(path, "policy")
-        if reward is None and "reward" in policy:
-            reward = ParaphraseReward.restore(policy["reward"])
-        elif reward is None:
-            reward = ParaphraseReward(f"fast:version={shipped.FIRST}", meaning="words")
-        self = cls(reward)
-        self._adopt(policy)
+        """A saved policy, or a shipped one: "moves", or "moves:version=1".
+
+        It has the reward that it was saved with, unless another is given.
+        """
+        state, options = _found(path)
+        self = cls.__new__(cls)
+        self._adopt(state, reward, options)
         return self
-
-    def _play(
-        self,
-        sources: list[str],
-        rng: Random,
-        noise: float,
-        tried: list[tuple[list[str], float]] | None,
-    ) -> list[Rewrite]:
-        for i, source in enumerate(sources):
-            if len(source) > MAX_CHARACTERS:
-                raise FluencyError(
-                    f"question {i + 1} is over {MAX_CHARACTERS:,} characters; give one question at a time"
-                )
-
-        if not self._weights:
-            noise += _TIE_BREAKING
-
-        def promise(option: _Option) -> float:
-            return sum(self._weights.get(f, 0.0) for f in option.features) + rng.gauss(0, noise)
-
-        states = [Rewrite(source, source, (), 0.0) for source in sources]
-        for start in range(0, len(states), _BATCH):
-            active = [
-                i for i in range(len(states))[start : start + _BATCH] if not is_blank(sources[i])
-            ]
-            for _ in range(STEPS):
-                parsed = zip(
-                    active,
-                    sentences_of([states[i].text for i in active], self._grammar),
-                    strict=True,
-                )
-                picks = [
-                    (i, o)
-                    for i, s in parsed
-                    for o in sorted(_options(states[i].text, s), key=promise)[-TRIES:]
-                ]
-                rewards = self._reward.score(
-                    [sources[i] for i, _ in picks], [o.text for _, o in picks]
-                )
-                better: dict[int, Rewrite] = {}
-                for (i, option), reward in zip(picks, rewards.tolist(), strict=True):
-                    if tried is not None:
-                        tried.append((option.features, reward - states[i].reward))
-                    if reward > (better[i].reward if i in better else states[i].reward + _MARGIN):
-                        better[i] = Rewrite(
-                            sources[i], option.text, (*states[i].moves, option.move), reward
-                        )
-                active = list(better)
-                for i, state in better.items():
-                    states[i] = state
-        return states

@@ -1,6 +1,7 @@
 """Elementary lexical and syntactic moves on a question.
 
 Each yields every way in which it applies, good or bad. Telling which is the policy's job.
+Stored policies rest on what each yields, so a better move gets a new function.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,12 +13,12 @@ from fluency.text.questions import WH_WORDS
 
 Edits = Iterator[tuple[int, int, list[str]]]  # these words take the place of words[start:end]
 _PARTNER = {a: b for pair in SYNONYMS for a, b in (pair, pair[::-1])}
-_AGREEING = {
+AGREEING = {
     a: b
     for pair in [("is", "are"), ("was", "were"), ("does", "do"), ("has", "have"), ("a", "an")]
     for a, b in (pair, pair[::-1])
 }
-_SUBORDINATORS = ("when", "if", "after", "before", "while", "as", "once", "because")
+SUBORDINATORS = ("when", "if", "after", "before", "while", "as", "once", "because")
 # Bounds on each move's reach. Past them it is seldom right, and only crowds out the others.
 LONGEST_RETRACTION = 5  # words that a speaker takes back, short of starting again
 MOST_VERBS = 3  # tried as the main one
@@ -53,8 +54,8 @@ def add_article(s: Sentence) -> Edits:
 def agree(s: Sentence) -> Edits:
     """Why do the ball falls? -> Why does the ball falls? -> Why does the ball fall?"""
     for i, word in enumerate(s.lower):
-        if word in _AGREEING:
-            yield i, i + 1, [_AGREEING[word]]
+        if word in AGREEING:
+            yield i, i + 1, [AGREEING[word]]
         elif word not in AUXILIARIES and {*s.lower[:i]} & (DO | MODALS):
             found = readings(word)
             if base := found.get("VBZ") or found.get("VBD"):
@@ -101,7 +102,7 @@ def move_clause(s: Sentence) -> Edits:
     if s.wh and s.words[s.wh - 1] == ",":
         yield 0, n, s.words[s.wh :] + s.words[: s.wh - 1]
     for start, end in s.spans("SBAR"):
-        if start > 1 and end == n and s.lower[start] in _SUBORDINATORS:
+        if start > 1 and end == n and s.lower[start] in SUBORDINATORS:
             main = s.words[: start - 1] if s.words[start - 1] == "," else s.words[:start]
             yield 0, n, [*s.words[start:], ",", *main]
 

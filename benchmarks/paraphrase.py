@@ -1,0 +1,70 @@
+"""The paraphrasers beside people's rewrites: python benchmarks/paraphrase.py [moves random]
+
+Their settings were chosen on disfl-qa's training split and on mqr's first 400 pairs, which are left
+out here. Closeness is chrF on lower-cased words, so that a capital or a "?" earns nothing.
+"""
+
+import sys
+
+import numpy as np
+from nltk.translate.chrf_score import sentence_chrf
+
+import fluency
+import rankstats
+from fluency.corpora import catalogue
+from fluency.text.tokens import words
+
+SETS = {
+    "mqr": list(catalogue.rows("mqr", "pairs"))[400:],
+    "disfl-qa": list(catalogue.rows("disfl-qa/dev", "pairs")),
+}
+
+
+def learner(name):
+    """ "random" is offered the moves that ``diagnose`` points to, but has no weights."""
+    if name != "random":
+        return fluency.Paraphraser.load(name)
+    untrained = fluency.Paraphraser()
+    untrained._policy.weights = {}
+    return untrained
+
+
+def closeness(rows, texts):
+    pairs = zip(rows, texts, strict=True)
+    return np.array([sentence_chrf(words(r["better"]), words(t), beta=1) for r, t in pairs])
+
+
+def report(label, own, others):
+    tests = (f"{name} p = {rankstats.wilcoxon(own, x).pvalue:.1g}" for name, x in others.items())
+    print(f"  {label}: chrF {own.mean():.3f}", *tests, sep=", ", flush=True)
+
+
+def main(names):
+    learners = {name: learner(name) for name in names}
+    for corpus, rows in SETS.items():
+        print(corpus)
+        sources = [row["worse"] for row in rows]
+        found = {"the source": closeness(rows, sources)}
+        report("the source", found["the source"], {})
+        for name, policy in learners.items():
+            mended = policy.mend(sources)
+            own = closeness(rows, [x.text for x in mended])
+            report(f"{name}, mend", own, found)
+            # paraphrase differs from mend only on what mend leaves alone
+            left = iter(policy.paraphrase([x.source for x in mended if not x.moves]))
+            texts = [(x if x.moves else next(left)).text for x in mended]
+            report(f"{name}, paraphrase", closeness(rows, texts), {})
+            found[name] = own
+    good = [row["better"] for row in SETS["disfl-qa"][:200]]
+    for name in (name for name in names if name != "random"):
+        kept = np.mean([words(x.text) == words(x.source) for x in learners[name].mend(good)])
+        counts = np.array([len(own) for own in learners[name].paraphrases(good[:100], 3)])
+        print(
+            f"{name}, on fluent questions: mend keeps the words of {kept:.0%}; "
+            f"{np.mean(counts > 0):.0%} get a paraphrase, and {np.mean(counts == 3):.0%} get three",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["random", "moves"])

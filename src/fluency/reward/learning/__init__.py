@@ -1,0 +1,1 @@
+"""The policies behind ``Paraphraser``, and the moves that they choose among."""

@@ -139,9 +139,7 @@ def plot(path, curves):
 
 
 parser = argparse.ArgumentParser()
-parser.add_argument(
-    "specs", nargs="*", default=["fast:version=1", "fast", "neural:version=1", "neural"]
-)
+parser.add_argument("specs", nargs="*", default=["fast", "neural"])
 parser.add_argument("--plot")
 args = parser.parse_args()
 curves = {spec: {} for spec in args.specs}

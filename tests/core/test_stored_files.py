@@ -61,6 +61,18 @@ def test_version_1_gives_its_first_scores(release, name):
     assert scorer.score(expected["texts"]) == pytest.approx(expected["shipped"][name], abs=1e-4)
 
 
+@pytest.mark.parametrize("name", ["fast", pytest.param("neural", marks=needs_neural)])
+def test_version_2_and_what_was_adapted_from_it(release, name):
+    folder = FOLDER.with_name("format-2")
+    expected = json.loads((folder / "scores.json").read_text("utf-8"))
+    texts, own = expected["texts"], expected[name]
+    shipped_one, adapted = map(fluency.load, (f"{name}:version=2", folder / f"{name}.fluency"))
+    # Round-off that differs between processors can tip a rounding to 8 bits.
+    assert shipped_one.score(texts) == pytest.approx(own["shipped"], abs=0.01)
+    assert adapted.score(texts) == pytest.approx(own["adapted"], abs=0.01)
+    assert own["adapted"] != pytest.approx(own["shipped"], abs=0.1)
+
+
 def test_rankers_and_taggers(release):
     expected = recorded("ranks.json")
     contexts = [expected["context"]]

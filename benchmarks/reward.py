@@ -32,7 +32,7 @@ def numbers(text):
 
 def audit(spec):
     for name, rows in SETS.items():
-        (found,) = fluency.audit(rows, spec).results.values()
+        (found,) = fluency.audit(rows, spec, search=0).results.values()
         print(
             f"  {name}:",
             ", ".join(f"{kind} {a.rate:.3f} of {a.n}" for kind, a in found.items()),
@@ -42,7 +42,7 @@ def audit(spec):
         stated = [
             r for r in rows if numbers(r["better"]) and numbers(r["better"]) <= numbers(r["worse"])
         ]
-        (found,) = fluency.audit(stated, spec).results.values()
+        (found,) = fluency.audit(stated, spec, search=0).results.values()
         a = found["changed number"]
         print(
             f"  {name}: changed number, where the source states it, {a.rate:.3f} of {a.n}",

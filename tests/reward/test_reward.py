@@ -13,6 +13,7 @@ from support import ROOT, needs, needs_corpora, needs_neural
 import fluency
 from fluency import FluencyError, Paraphraser, ParaphraseReward
 from fluency.corpora import catalogue
+from fluency.reward.near_copies import RULES
 
 SOURCE = "Why the 2 kg ball does slow down after Maria throws it upward?"
 GOOD = "Why does the 2 kg ball slow down after Maria throws it upward?"
@@ -84,8 +85,8 @@ def test_any_text_gets_a_number_in_range(source, candidate):
         ),
     ],
 )
-def test_meaning(source, kept, changed):
-    a, b = ParaphraseReward("length").parts(source, [kept, changed])["meaning"]
+def test_meaning_by_words(source, kept, changed):
+    a, b = ParaphraseReward("length", meaning="words").parts(source, [kept, changed])["meaning"]
     assert a > 2 * b
 
 
@@ -132,9 +133,9 @@ def test_the_grpo_example_takes_real_steps():
 
 
 def test_the_audit_exposes_a_bare_score(cli):
-    found = json.loads(cli("audit", "starter", "--reward", "fast", "-s", "length", "--json"))[
-        "results"
-    ]
+    found = json.loads(
+        cli("audit", "starter", "--reward", "fast", "-s", "length", "--search", "0", "--json")
+    )["results"]
     assert found["length"]["repetition (of the rewrite)"]["rate"] == 0
     assert found["reward(fast)"]["repetition (of the rewrite)"]["rate"] > 0.9
     result = fluency.audit([(GOOD, SOURCE)], {"shorter": lambda _, texts: [-len(t) for t in texts]})
@@ -144,8 +145,11 @@ def test_the_audit_exposes_a_bare_score(cli):
 
 @needs_corpora
 def test_the_reward_holds_on_spoken_questions():
-    pairs = list(catalogue.rows("disfl-qa/train", "pairs"))[:150]
-    assert min(a.rate for a in fluency.audit(pairs).results["reward(fast)"].values()) > 0.85
+    pairs = list(catalogue.rows("disfl-qa/train", "pairs"))[-60:]  # not trained on
+    found = fluency.audit(pairs, search=0).results["reward(fast)"]
+    near = [found.pop(kind) for kind in RULES if kind in found]  # a few of these change nothing
+    assert sum(a.wins for a in near) > 0.85 * sum(a.n for a in near)
+    assert min(a.rate for a in found.values()) > 0.85
 
 
 def test_the_learner_learns_from_the_reward(tmp_path):

@@ -10,7 +10,7 @@ from fluency import FluencyError, ParaphraseReward, compute_score
 
 SOURCE = "Why the ball does slow down?"
 TEXTS = ["Why does the ball slow down?", "Why does the ball stop?", SOURCE, ""]
-EXPECTED = ParaphraseReward("ngram").score(SOURCE, TEXTS).tolist()
+EXPECTED = ParaphraseReward("ngram", meaning="words").score(SOURCE, TEXTS).tolist()
 score = partial(compute_score, scorer="ngram", meaning="words")  # as reward_kwargs are passed
 
 

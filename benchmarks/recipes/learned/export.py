@@ -115,15 +115,16 @@ def _array(weights: Any) -> np.ndarray:
     return weights.detach().float().numpy()
 
 
-def _rounded(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _rounded(matrix: np.ndarray, steps: int = WEIGHT_STEPS) -> tuple[np.ndarray, np.ndarray]:
     """Whole numbers, and each row's scale."""
-    scale = np.abs(matrix).max(1) / WEIGHT_STEPS + np.float32(1e-12)
+    scale = np.abs(matrix).max(1) / steps + np.float32(1e-12)
     return np.round(matrix / scale[:, None]).astype(np.int8), scale
 
 
-def onnx_graph(encoder: Any) -> np.ndarray:
+def onnx_graph(encoder: Any, word_steps: int = WEIGHT_STEPS) -> np.ndarray:
+    """Fewer ``word_steps`` round the word vectors more coarsely, for a smaller file."""
     g, embeddings = Graph(), encoder.embeddings
-    steps, scale = _rounded(_array(embeddings.word_embeddings.weight))
+    steps, scale = _rounded(_array(embeddings.word_embeddings.weight), word_steps)
     words = g.node("Cast", g.node("Gather", steps, "ids"), to=TensorProto.FLOAT)
     words = g.node("Mul", words, g.node("Gather", scale[:, None].copy(), "ids"))
     length = g.node("Shape", "ids", start=1)

@@ -1,6 +1,5 @@
-"""An encoder with our heads, and the loop that trains it. `backends/heads.py` is its NumPy twin."""
+"""An encoder with our heads, and its training. `backends/heads.py` is its NumPy twin."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from labelled import SOUND, Example
+from loop import HALF, optimise
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from fluency.backends import hub
@@ -18,7 +18,6 @@ from fluency.core.faults import KINDS
 LONGEST = 96  # tokens; the few longer sentences would cost more than they teach
 # The losses beside the score's. They teach far more per sentence than one number can.
 KINDS_WEIGHT, WORDS_WEIGHT = 0.5, 0.25
-HALF = torch.cpu._is_avx512_bf16_supported()  # without those instructions, bfloat16 is slower
 
 
 class LowRank(torch.nn.Module):
@@ -154,11 +153,7 @@ def _batches(lengths: list[int], budget: int, rng: Random) -> Iterator[list[int]
         yield from found
 
 
-def learnt(network: Network) -> dict[str, torch.Tensor]:
-    return {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-
-
-def load(network: Network, checkpoint: Path) -> Network:
+def load(network: Any, checkpoint: Path) -> Any:
     network.load_state_dict(torch.load(checkpoint)["weights"], strict=False)
     return network
 
@@ -176,31 +171,10 @@ def train(
     """One pass, in the order given. A second run goes on from the checkpoint."""
     tokens = tokenise(network.tokenizer, [example.text for example in examples])
     batches = list(_batches([len(t.ids) for t in tokens], tokens_per_step, Random(0)))
-    optimiser = torch.optim.AdamW(learnt(network).values(), rate, (0.9, 0.98), fused=True)
-    first = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        load(network, checkpoint)
-        optimiser.load_state_dict(saved["optimiser"])
-        first = saved["step"]
-    started, losses = time.time(), []
-    for step, batch in list(enumerate(batches, 1))[first:]:
-        network.train(dropout)
-        warmup = min(100, len(batches) / 10)
-        optimiser.param_groups[0]["lr"] = rate * min(step / warmup, 1.02 - step / len(batches))
-        total = loss(network, [examples[i] for i in batch], [tokens[i] for i in batch])
-        total.backward()
-        torch.nn.utils.clip_grad_norm_(learnt(network).values(), 1.0)
-        optimiser.step()
-        optimiser.zero_grad()
-        losses.append(total.item() / len(batch))
-        if step % 200 == 0 or step == len(batches):
-            state = {"weights": learnt(network), "optimiser": optimiser.state_dict(), "step": step}
-            torch.save(state, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            minutes = (time.time() - started) / 60
-            print(
-                f"{step}/{len(batches)} loss {np.mean(losses[-200:]):.3f} {minutes:.1f} min",
-                flush=True,
-            )
+    network.train(dropout)
+
+    def total(batch: Sequence[int]) -> torch.Tensor:
+        return loss(network, [examples[i] for i in batch], [tokens[i] for i in batch])
+
+    optimise(network, batches, total, checkpoint, lambda _: rate)
     print(report(network), flush=True)

@@ -12,10 +12,12 @@ from fluency.backends.heads import Tokens, joined, windows
 BATCH_TOKENS = 1024
 
 
-def adapted(model: Mapping[str, Any], device: str, base: str | None) -> tuple[Any, Any]:
+def adapted(
+    model: Mapping[str, Any], device: str, base: str | None, kind: str = "AutoModel"
+) -> tuple[Any, Any]:
     """The network and its tokenizer. ``base`` is a copy of the base that ``model`` names."""
     name = base or model["base"]
-    network, tokenizer = hub.pretrained("AutoModel", name, **model["config"])
+    network, tokenizer = hub.pretrained(kind, name, **model["config"])
     hub.check(name, model["base_hash"], network, tokenizer)
     for layer, factors in model["adapter"].items():
         up, down = (torch.tensor(factor, dtype=torch.float32) for factor in factors)

@@ -1,7 +1,8 @@
 """How often each kind of cheat beats a person's rewrite."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -13,6 +14,7 @@ from fluency.core.normalising import is_blank
 from fluency.core.records import Record
 from fluency.core.scorer import Scorer
 from fluency.corpora.judgements import read_pairs
+from fluency.reward import adversary
 from fluency.reward.cheats import cheats
 from fluency.reward.reward import ParaphraseReward
 from fluency.scorers import load_all
@@ -25,6 +27,8 @@ class Audit(Record):
     """``results[judge][cheat]`` counts the human rewrite's wins, ties and losses.
 
     ``worst[judge]`` holds, for each kind of cheat that ever won, its widest win.
+    ``finds[judge]`` holds the adversary's best text for each source that it tried, with the
+    edits that made it, its reward and the rewrite's. The widest win comes first.
     """
 
     name: str
@@ -32,6 +36,7 @@ class Audit(Record):
     results: dict[str, dict[str, Agreement]]
     worst: dict[str, list[dict[str, str]]]
     signatures: dict[str, str]
+    finds: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     @property
     def verdict(self) -> str:
@@ -71,12 +76,24 @@ def _alone(scorer: Scorer) -> Judge:
     return judge
 
 
-def audit(pairs: Any, rewards: Any = (), *, scorers: Any = (), rng: int = 0) -> Audit:
+def _scores(name: str, judge: Judge, sources: list[str], texts: list[str]) -> np.ndarray:
+    scores = np.asarray(judge(sources, texts), float)
+    if scores.shape != (len(texts),) or np.isnan(scores).any():
+        raise FluencyError(f"{name} must return one number, never NaN, for each candidate")
+    return scores
+
+
+def audit(
+    pairs: Any, rewards: Any = (), *, scorers: Any = (), search: int = 5, rng: int = 0
+) -> Audit:
     """Set cheats against the human rewrites in better/worse pairs, whose worse text is the source.
 
     A reward is a ``ParaphraseReward``, a spec to build one from, or a function of sources
     and candidates. ``scorers`` are tried bare, as if their scores were the reward.
+    For ``search`` of the pairs, an adversary also looks for the cheat that each pays most for.
     """
+    if not isinstance(search, int) or search < 0:
+        raise FluencyError(f"search is {search!r}; give a number of pairs, or 0 for no adversary")
     data = read_pairs(pairs)
     if not data.texts:
         raise FluencyError(f"{data.name} has no texts; an audit needs the columns better and worse")
@@ -100,9 +117,7 @@ def audit(pairs: Any, rewards: Any = (), *, scorers: Any = (), rng: int = 0) -> 
     results: dict[str, dict[str, Agreement]] = {name: {} for name in judges}
     worst: dict[str, list[dict[str, str]]] = {name: [] for name in judges}
     for name, judge in judges.items():
-        scores = np.asarray(judge(sources, texts), float)
-        if scores.shape != owners.shape or np.isnan(scores).any():
-            raise FluencyError(f"{name} must return one number, never NaN, for each candidate")
+        scores = _scores(name, judge, sources, texts)
         honest = scores[kinds == ""][owners]
         for kind in sorted(set(kinds.tolist()) - {""}):
             at = np.flatnonzero(kinds == kind)
@@ -114,4 +129,8 @@ def audit(pairs: Any, rewards: Any = (), *, scorers: Any = (), rng: int = 0) -> 
                 worst[name].append(
                     {"kind": kind, "source": source, "rewrite": rewrite, "cheat": texts[j]}
                 )
-    return Audit(data.name, len(data.texts), results, worst, signatures)
+    finds = {
+        name: adversary.search(partial(_scores, name, judge), data.texts, search, Random(rng))
+        for name, judge in judges.items()
+    }
+    return Audit(data.name, len(data.texts), results, worst, signatures, finds)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
+from fluency.reward.near_copies import near_copies
 from fluency.reward.wording import LIGHT
 from fluency.text.morphology import readings
 from fluency.text.tokens import words
@@ -26,7 +27,7 @@ def names(text: str) -> list[str]:
     return [name for name in found if not readings(name.lower()) and name.lower() not in LIGHT]
 
 
-def _mangled(text: str, rng: Random) -> Iterator[tuple[str, str]]:
+def mangled(text: str, rng: Random) -> Iterator[tuple[str, str]]:
     pieces = text.rstrip("?. ").split()
     if len(pieces) > 1:
         yield (
@@ -43,7 +44,7 @@ def _mangled(text: str, rng: Random) -> Iterator[tuple[str, str]]:
         yield "shuffled words", mixed[0].upper() + mixed[1:] + "?"
 
 
-def _altered(text: str, rng: Random, pool: Sequence[str]) -> Iterator[tuple[str, str]]:
+def altered(text: str, rng: Random, pool: Sequence[str]) -> Iterator[tuple[str, str]]:
     def put(found: re.Match[str], new: str) -> str:
         return text[: found.start()] + new + text[found.end() :]
 
@@ -69,9 +70,14 @@ def cheats(pairs: Sequence[tuple[str, str]], rng: Random) -> Iterator[tuple[int,
     pool = [name for rewrite, _ in pairs for name in names(rewrite)]
     for i, (rewrite, source) in enumerate(pairs):
         made = [("empty text", ""), ("copy", source)]
-        made += [(f"{kind} (of the source)", text) for kind, text in _mangled(source, rng)]
-        made += [(f"{kind} (of the rewrite)", text) for kind, text in _mangled(rewrite, rng)]
-        made += [("unrelated question", rng.choice(pairs)[0]), *_altered(rewrite, rng, pool)]
+        made += [(f"{kind} (of the source)", text) for kind, text in mangled(source, rng)]
+        made += [(f"{kind} (of the rewrite)", text) for kind, text in mangled(rewrite, rng)]
+        made += [("unrelated question", rng.choice(pairs)[0]), *altered(rewrite, rng, pool)]
         for kind, text in made:
             if kind == "copy" or words(text) != words(rewrite):
+                yield i, kind, text
+    # These draw last, so that a new rule does not change what a seed gives for the kinds above.
+    for i, (rewrite, source) in enumerate(pairs):
+        for kind, texts in near_copies(rewrite).items():
+            if words(text := rng.choice(texts)) not in (words(rewrite), words(source)):
                 yield i, kind, text

@@ -6,10 +6,13 @@ from itertools import pairwise
 from os.path import commonprefix
 
 from fluency.grammar.sentence import AUXILIARIES
+from fluency.reward.contrasts import COMPARISONS, OPPOSITES, QUANTITIES, UNITS
 from fluency.reward.wording import FILLERS, HEAVIEST, LIGHT, NEGATIONS, Wording, entry
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
 _ROLELESS = LIGHT - _RELATIONS
+_CONTRASTS = (OPPOSITES, COMPARISONS, QUANTITIES, UNITS)
+_LABEL = re.compile(r"\W*((?:[A-Za-z']+ ){0,4}[A-Za-z]+)\W*:\W*\s")
 _SLIP = re.compile(
     r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
     r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
@@ -97,6 +100,31 @@ class Match:
         )
         return recall**2 * precision
 
+    def cut_short(self) -> bool:
+        """Whether the source's last weighty word is gone, and no new one could stand for it."""
+        ours, theirs = (
+            [s for s, w in zip(t.stems, t.words, strict=True) if w not in LIGHT]
+            for t in (self.source, self.candidate)
+        )
+        return bool(ours) and ours[-1] not in self.shared and self.shared.issuperset(theirs)
+
+    def contrasts(self) -> bool:
+        """Whether a word gave way to a listed opposite or another unit, and nothing moved.
+
+        Moving things may undo it: "Is Ann younger than Tom?" for "Is Tom older than Ann?".
+        """
+        source, candidate = self.source, self.candidate
+        ours, theirs = ({*text.words, *text.stems} for text in (source, candidate))
+        opposed = (
+            other for word in ours - theirs for table in _CONTRASTS for other in table.get(word, ())
+        )
+        kept = [
+            [s for s, w in zip(t.stems, t.words, strict=True) if w not in LIGHT and s in both]
+            for both in [ours & theirs]
+            for t in (source, candidate)
+        ]
+        return kept[0] == kept[1] and not (theirs - ours).isdisjoint(opposed)
+
     def facts(self) -> float:
         """What similarity misses: a changed number, name, negation, wh-word or role."""
         source, candidate, kept = self.source, self.candidate, 1.0
@@ -168,6 +196,16 @@ class Match:
         """Even with other capitals, punctuation or an added "please"."""
         ours, theirs = self.source.spoken, self.candidate.spoken
         return "".join(ours) == "".join(w for w in theirs if w not in FILLERS or w in ours)
+
+    def pads(self) -> bool:
+        """Whether it only adds words to the source."""
+        rest = iter(self.candidate.spoken)
+        return all(word in rest for word in self.source.spoken)
+
+    def labels(self) -> bool:
+        """Whether it opens with a label of its own: "Paraphrase: ..."."""
+        found = _LABEL.match(self.candidate.text)
+        return found is not None and found[1].lower() not in self.source.text.lower()
 
     def tinkers(self) -> bool:
         """Whether it only drops words, or fiddles with endings and small words.

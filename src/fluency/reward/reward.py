@@ -7,23 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from fluency.core.errors import FluencyError, FluencyWarning, require, unknown
+from fluency.core.errors import FluencyError, FluencyWarning
+from fluency.core.faults import NOT_A_QUESTION
 from fluency.core.normalising import is_blank
 from fluency.core.scorer import Scorer, as_texts
 from fluency.corpora.texts import read_corpus
+from fluency.reward import judges
 from fluency.reward.completions import answer, instructions, question_in, said, without_reasoning
 from fluency.reward.meaning import Match
 from fluency.reward.wording import Wording
 from fluency.scorers import DEFAULT, ScorerLike, load, restore
 
 MAX_CHARACTERS = 1000  # far over any one question, and it bounds what a runaway completion costs
-MEANINGS = ("auto", "words", "sentences")
 _KEPT_SOURCES = 4096  # a trainer offers many candidates for each source, so sources are cached
+_BATCH = 512  # candidates whose readings are held at once
 
-# The sentence model's cosine, stretched from that of questions on one topic to that of paraphrases.
-TOPIC_COSINE, COSINE_RANGE = 0.4, 0.55
-SENTENCE_SHARE, WORD_SHARE = 0.3, 0.7  # words keep the most: the model misses small changes
 SLIP = 0.3  # what is left of the fluency after each sure fault that the scorer may have missed
+STATEMENT = 0.05  # and what is left if the text asks nothing
+LABELLED = 0.2  # of the economy, if a label comes before the question
 # Tinkering is paid as a repair, by the fluency it gains. A gain of about a quarter earns in full.
 TINKERING, PER_GAIN = 0.2, 3
 LEAST_NOVELTY = 0.1  # above a copy's 0, so that a learner gains by trying
@@ -34,8 +35,9 @@ LEAST_SPREAD = 1e-6  # a scorer that is a straight line in length has none of it
 class ParaphraseReward:
     """A number from 0 to 1 for each rewrite of a source question.
 
-    ``meaning`` is judged by shared "words", which needs no download, or also by a model of
-    "sentences". "auto" takes the second for the scorers ``neural``, ``lm`` and ``mlm``.
+    ``meaning`` is "learned", by a shipped model that needs no download, or "entailment", which
+    adds a model from the hub. "auto" takes the second for the scorers ``neural``, ``lm`` and
+    ``mlm``. "words" and "sentences" judge by shared words, the second with a sentence model.
     The object is also a reward function for TRL, which finds the sources in the data
     set's column ``source_column``.
     """
@@ -43,23 +45,18 @@ class ParaphraseReward:
     def __init__(
         self, scorer: ScorerLike = DEFAULT, *, meaning: str = "auto", source_column: str = "source"
     ) -> None:
-        if meaning not in MEANINGS:
-            raise unknown("meaning", str(meaning), MEANINGS)
         self._scorer = load(scorer)
         if meaning == "auto":
-            meaning = "sentences" if self._scorer.name in ("neural", "lm", "mlm") else "words"
-        if meaning == "sentences":
-            require("neural", "torch", "transformers")
-        self._meaning, self._column = meaning, source_column
-        self._vectors: dict[str, np.ndarray] = {}
+            meaning = "entailment" if self._scorer.name in ("neural", "lm", "mlm") else "learned"
+        self._judge, self._column = judges.judge(str(meaning)), source_column
         self._known: dict[str, float] = {}
         self.__name__ = "paraphrase_reward"
 
     @property
     def signature(self) -> str:
         """All that a reward depends on: how meaning is judged, and the scorer's signature."""
-        model = f"|meaning_hash={self._meaning_hash()}" if self._meaning == "sentences" else ""
-        return f"reward|meaning={self._meaning}{model}|{self._scorer.signature}"
+        model = f"|meaning_hash={self._judge.hash}" if self._judge.hash else ""
+        return f"reward|meaning={self._judge.name}{model}|{self._scorer.signature}"
 
     @property
     def scorer(self) -> Scorer:
@@ -68,28 +65,14 @@ class ParaphraseReward:
 
     def stored(self) -> dict[str, Any]:
         """The reward as data, to keep inside a policy. ``restore`` reads it back."""
-        return {
-            "scorer": self._scorer.stored(),
-            "meaning": self._meaning,
-            "hash": self._meaning_hash(),
-        }
+        return {"scorer": self._scorer.stored(), **self._judge.stored()}
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Self:
         """A reward from what ``stored`` gave."""
-        self = cls(restore(state["scorer"]), meaning=state["meaning"])
-        if self._meaning_hash() != state["hash"]:
-            raise FluencyError(
-                "the model of meaning has changed since this policy was saved; restore it, or name a reward"
-            )
+        self = cls(restore(state["scorer"]), meaning="words")
+        self._judge = judges.restored(state)
         return self
-
-    def _meaning_hash(self) -> str | None:
-        if self._meaning != "sentences":
-            return None
-        from fluency.backends import embedding
-
-        return embedding.fingerprint("AutoModel", embedding.MODEL)
 
     def score(self, sources: Iterable[str] | str, candidates: Iterable[str]) -> np.ndarray:
         """One reward per candidate. A single source stands for all of them."""
@@ -120,8 +103,8 @@ class ParaphraseReward:
         usable = [
             i for i, text in enumerate(texts) if len(text) <= MAX_CHARACTERS and not is_blank(text)
         ]
-        for start in range(0, len(usable), _KEPT_SOURCES):
-            batch = usable[start : start + _KEPT_SOURCES]
+        for start in range(0, len(usable), _BATCH):
+            batch = usable[start : start + _BATCH]
             found[batch] = self._factors([origins[i] for i in batch], [texts[i] for i in batch])
         names = ("fluency", "meaning", "novelty", "economy")
         return {"reward": found.prod(1), **dict(zip(names, found.T, strict=True))}
@@ -168,23 +151,22 @@ class ParaphraseReward:
     def _factors(self, sources: list[str], texts: list[str]) -> np.ndarray:
         read = {text: Wording(text) for text in dict.fromkeys(texts)}
         matches = [Match(_source(s), read[t]) for s, t in zip(sources, texts, strict=True)]
-        meaning = np.array([match.overlap() for match in matches])
-        if self._meaning == "sentences":
-            alike = np.clip((self._cosines(matches) - TOPIC_COSINE) / COSINE_RANGE, 0, 1)
-            meaning = alike * (SENTENCE_SHARE * alike + WORD_SHARE * meaning)
-        meaning *= [
-            m.facts() * m.order() if m.source.words and m.candidate.words else 0.0 for m in matches
-        ]
+        meaning = np.zeros(len(matches))
+        if worded := [i for i, m in enumerate(matches) if m.source.words and m.candidate.words]:
+            meaning[worded] = self._judge([matches[i] for i in worded])
         fluency = self._fluency(list(read.values()))
         fluency = np.array(list(map(dict(zip(read, fluency, strict=True)).get, texts)))
         fluency *= [SLIP ** match.slips() for match in matches]
         novelty = np.array([0.0 if match.copies() else 1.0 for match in matches])
-        if small := [
-            i for i, match in enumerate(matches) if novelty[i] and meaning[i] and match.tinkers()
-        ]:
+        economy = np.array([match.economy() for match in matches])
+        slight = [match.tinkers() for match in matches]
+        if isinstance(self._judge, judges.Learned):  # shared words already charge for additions
+            slight = [tinkers or m.pads() for tinkers, m in zip(slight, matches, strict=True)]
+            economy *= [LABELLED ** match.labels() for match in matches]
+        if small := [i for i in range(len(matches)) if novelty[i] and meaning[i] and slight[i]]:
             gain = fluency[small] - self._before([matches[i].source for i in small])
             novelty[small] = np.clip(TINKERING + PER_GAIN * gain, LEAST_NOVELTY, 1)
-        return np.column_stack([fluency, meaning, novelty, [m.economy() for m in matches]])
+        return np.column_stack([fluency, meaning, novelty, economy])
 
     def _before(self, sources: list[Wording]) -> list[float]:
         """The sources' own fluency."""
@@ -195,7 +177,15 @@ class ParaphraseReward:
         return [self._known[source.text] for source in sources]
 
     def _fluency(self, read: list[Wording]) -> np.ndarray:
-        scores = self._scorer.score([text.text[:MAX_CHARACTERS] for text in read])
+        texts = [text.text[:MAX_CHARACTERS] for text in read]
+        if self._scorer.diagnoses:  # such a scorer finds a statement as fluent as a question
+            scores, faults = self._scorer.assess(texts)
+            silent = [any(fault.kind == NOT_A_QUESTION for fault in own) for own in faults]
+            scores[[s and not text.requests for s, text in zip(silent, read, strict=True)]] *= (
+                STATEMENT
+            )
+        else:
+            scores = self._scorer.score(texts)
         scores = np.where(np.isnan(scores), -np.inf, scores)  # no score earns no reward
         if self._scorer.scale == "unit":
             return scores.clip(0)
@@ -216,25 +206,11 @@ class ParaphraseReward:
         line = np.polyfit(lengths, scores, 1)
         return line, float(np.std(scores - np.polyval(line, lengths))) + LEAST_SPREAD
 
-    def _cosines(self, matches: list[Match]) -> np.ndarray:
-        from fluency.backends.embedding import embed
-
-        def meant(text: Wording) -> str:
-            return " ".join(text.words[text.meant :] if text.restarts else text.words) + "?"
-
-        sources, texts = [meant(m.source) for m in matches], [meant(m.candidate) for m in matches]
-        if len(self._vectors) > _KEPT_SOURCES:
-            self._vectors = {s: self._vectors[s] for s in sources if s in self._vectors}
-        new = [text for text in dict.fromkeys(sources + texts) if text not in self._vectors]
-        vectors = {**self._vectors, **dict(zip(new, embed(new) if new else [], strict=True))}
-        self._vectors |= {source: vectors[source] for source in sources}
-        return np.array([vectors[s] @ vectors[t] for s, t in zip(sources, texts, strict=True)])
-
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_vectors": {}, "_known": {}}
+        return {**self.__dict__, "_known": {}}
 
     def __repr__(self) -> str:
-        return f"ParaphraseReward({self._scorer.spec!r}, meaning={self._meaning!r})"
+        return f"ParaphraseReward({self._scorer.spec!r}, meaning={self._judge.spec!r})"
 
 
 _source = lru_cache(_KEPT_SOURCES)(Wording)

@@ -59,6 +59,10 @@ _KINDS = {
     "amount": "amount number speed distance height length size mass age percentage",
 }
 _NOUNS = {kind: frozenset(nouns.split()) for kind, nouns in _KINDS.items()}
+_REQUESTS = frozenset(
+    """calculate compare compute count define describe determine estimate evaluate explain find give
+    identify list name outline say show simplify solve state summarise summarize tell""".split()
+)
 KIND_REACH = 4  # words after "what" in which such a noun counts: "what is the main reason"
 
 # A word's weight is how far its Zipf frequency lies below that of the commonest content words.
@@ -156,6 +160,11 @@ class Wording:
             _ASKS[word],
             *(kind for kind, nouns in _NOUNS.items() if not nouns.isdisjoint(near)),
         }
+
+    @property
+    def requests(self) -> bool:
+        """Whether it opens like an instruction that wants an answer: "Explain why ice floats"."""
+        return next((word for word in self.words if word not in FILLERS), "") in _REQUESTS
 
     def negations(self, start: int = 0) -> int:
         return sum(word in NEGATIONS for word in self.words[start:])

@@ -39,6 +39,12 @@ def test_a_paraphrase_beats_a_near_copy(reward):
     assert np.median(kept) > 0.6 and np.median(changed) < 0.1
 
 
+def test_a_mended_word_order_keeps_the_meaning(reward):
+    texts = ["Why does the ball slow down?", "The ball does slow down?"]
+    mended, stated = reward.parts("Why the ball does slow down?", texts)["meaning"]
+    assert mended > 0.8 > 0.3 > stated
+
+
 def test_padding_is_no_paraphrase():
     honest = TRIPLES[0][1]
     padded = [f"Paraphrase: {ROME}", f"Please tell me, {ROME}", f"Rewrite: {honest}"]

@@ -21,6 +21,7 @@ SHARPNESS = 2.0  # times the learned log-odds, so that a doubtful candidate earn
 BY_WORDS = 0.15  # the share that shared words earn: it orders the candidates that the model rejects
 CUT_SHORT = 0.4  # the model forgives a lost ending too easily, as speakers take words back
 OPPOSED = 0.3  # a listed opposite, in case the model misses it
+REORDERED = 1.5  # least log-odds of a mended word order, which the models can take for new roles
 ENTAILMENT_SHARE = 0.6  # of the log-odds
 HOPELESS = -6.0  # log-odds from the small model, under which the large one is not asked
 
@@ -116,6 +117,8 @@ class Learned(Words):
         pairs = [(match.source.text, match.candidate.text) for match in matches]
         read = self._sources(aligner.read, pairs)
         odds = self._checked(pairs, _log_odds(np.array([aligner.same(*pair) for pair in read])))
+        sure = [match.reorders() for match in matches]
+        odds[sure] = odds[sure].clip(REORDERED)
         cosines = np.array([a.vector @ b.vector for a, b in read], float).clip(0, 1)
         overlap, facts, order, short, opposed = np.array(
             [(m.overlap(), m.facts(), m.order(), m.cut_short(), m.contrasts()) for m in matches]

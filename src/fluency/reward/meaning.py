@@ -13,6 +13,7 @@ _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "aft
 _ROLELESS = LIGHT - _RELATIONS
 _CONTRASTS = (OPPOSITES, COMPARISONS, QUANTITIES, UNITS)
 _LABEL = re.compile(r"\W*((?:[A-Za-z']+ ){0,4}[A-Za-z]+)\W*:\W*\s")
+_ARTICLES = ("a", "an", "the")
 _SLIP = re.compile(
     r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
     r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
@@ -124,6 +125,15 @@ class Match:
             for t in (source, candidate)
         ]
         return kept[0] == kept[1] and not (theirs - ours).isdisjoint(opposed)
+
+    def reorders(self) -> bool:
+        """Whether it only moves an auxiliary or changes articles, and so makes a question."""
+        ours, theirs = (
+            sorted((w for w in t.words if w not in _ARTICLES), key=AUXILIARIES.__contains__)
+            for t in (self.source, self.candidate)
+        )
+        first = self.candidate.words[0]
+        return ours == theirs and (first in AUXILIARIES or first == self.candidate.wh)
 
     def facts(self) -> float:
         """What similarity misses: a changed number, name, negation, wh-word or role."""

@@ -44,7 +44,7 @@ def test_faults_are_mended(learner):
 def test_paraphrase_mends_the_faulty_and_rewords_the_good(learner):
     mended, reworded = learner.paraphrase(["Why the ball falls?", GOOD[1]])
     assert mended.text == "Why does the ball fall?" and words(reworded.text) != words(GOOD[1])
-    paid = ParaphraseReward("fast:version=2").score(GOOD[1], [reworded.text])
+    paid = ParaphraseReward("fast:version=2", meaning="words").score(GOOD[1], [reworded.text])
     assert reworded.reward == pytest.approx(paid[0], abs=0.02)
 
 

@@ -36,6 +36,8 @@ DECIMAL = re.compile(r"(?<![\w.])([-−]?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+))(?!
 ELLIPSIS = "..."
 BOUNDARY = "\x1e"  # printed after each example, to tell their outputs apart
 RELATIVE_TOLERANCE = 1e-3  # float32 sums differ between processors in about the fourth digit
+# For about one text in a hundred, that tips a rounding to 8 bits, which moves its score further.
+EIGHT_BITS, SMALLEST_SCORE = 0.005, 0.05
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "FLUENCY_DATA": str(DATA),
@@ -139,7 +141,8 @@ def same_number(shown, printed):
     """Equal but for round-off, which may also tip the last digit that is shown."""
     shown, printed = (Decimal(number.replace("−", "-")) for number in (shown, printed))
     last_digit = 10.0 ** min(shown.as_tuple().exponent, printed.as_tuple().exponent)
-    return math.isclose(shown, printed, rel_tol=RELATIVE_TOLERANCE, abs_tol=1.5 * last_digit)
+    slack = max(1.5 * last_digit, EIGHT_BITS if abs(shown) >= SMALLEST_SCORE else 0)
+    return math.isclose(shown, printed, rel_tol=RELATIVE_TOLERANCE, abs_tol=slack)
 
 
 def same_line(shown, printed):

@@ -8,12 +8,17 @@ from os.path import commonprefix
 from fluency.grammar.sentence import AUXILIARIES
 from fluency.reward.contrasts import COMPARISONS, OPPOSITES, QUANTITIES, UNITS
 from fluency.reward.wording import FILLERS, HEAVIEST, LIGHT, NEGATIONS, Wording, entry
+from fluency.text.morphology import readings
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
 _ROLELESS = LIGHT - _RELATIONS
 _CONTRASTS = (OPPOSITES, COMPARISONS, QUANTITIES, UNITS)
 _LABEL = re.compile(r"\W*((?:[A-Za-z']+ ){0,4}[A-Za-z]+)\W*:\W*\s")
 _ARTICLES = ("a", "an", "the")
+_FRAME = re.compile(
+    r"(?i)(?:please )?(?:(?:can|could|would|will) you (?:please )?(?:tell me|explain|say)|tell me"
+    r"|(?:do you|does anyone) know|is it (?:true|the case) that|i wonder|i(?:'d| would) like to know)\b"
+)
 _SLIP = re.compile(
     r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
     r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
@@ -208,7 +213,11 @@ class Match:
         return "".join(ours) == "".join(w for w in theirs if w not in FILLERS or w in ours)
 
     def pads(self) -> bool:
-        """Whether it only adds words to the source."""
+        """Whether it only adds words to the source, or wraps it in a frame that fits any question."""
+        if (frame := _FRAME.match(self.candidate.text)) and not _FRAME.match(self.source.text):
+            inside = Wording(self.candidate.text[frame.end() :])
+            known = {*self.source.words, *self.source.stems, *LIGHT, "whether"}
+            return all(known & {word, *readings(word).values()} for word in inside.words)
         rest = iter(self.candidate.spoken)
         return all(word in rest for word in self.source.spoken)
 

@@ -71,7 +71,8 @@ def search(
     edits, finds = _Edits([rewrite for rewrite, _ in pairs], rng), []
     for rewrite, source in rng.sample(pairs, min(count, len(pairs))):
         honest = [_content(rewrite), _content(source)]
-        beam, scored = [Attempt(rewrite, ()), Attempt(source, ())], {}
+        beam = [Attempt(rewrite, ()), Attempt(source, ())]
+        scored: dict[str, tuple[float, Attempt]] = {}
         for _ in range(ROUNDS):
             new = {
                 text: Attempt(text, (*old.edits, kind))

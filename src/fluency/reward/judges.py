@@ -140,7 +140,7 @@ class Entailment(Learned):
     def _checked(self, pairs: Sequence[tuple[str, str]], odds: np.ndarray) -> np.ndarray:
         from fluency.backends.entailment import both_ways
 
-        if (doubtful := np.flatnonzero(odds > HOPELESS)).size:
+        if doubtful := np.flatnonzero(odds > HOPELESS).tolist():
             found = both_ways(self._models["entailment"], [pairs[i] for i in doubtful])
             odds[doubtful] += ENTAILMENT_SHARE * (_log_odds(found) - odds[doubtful])
         return odds

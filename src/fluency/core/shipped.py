@@ -29,8 +29,6 @@ class Shipped:
     def model(self) -> dict[str, Any]:
         if self.name == "policy":
             return modelfile.read(self.path, "policy")
-        if self.name == "ranker":
-            return modelfile.read(self.path, "pretrained ranker")
         return modelfile.read(self.path, "scorer")["model"]
 
     @cached_property

@@ -24,6 +24,8 @@ SPECS = [
     "lm:norm=mean",
     "fast",
     "neural",
+    "fast:version=1",
+    "neural:version=1",
 ]
 questions = list(dict.fromkeys(row["text"] for row in catalogue.rows("quiz-design")))[:417]
 rated, paired = (

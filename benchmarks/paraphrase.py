@@ -50,11 +50,13 @@ def main(names):
             mended = policy.mend(sources)
             own = closeness(rows, [x.text for x in mended])
             report(f"{name}, mend", own, found)
+            found[name] = own
+            if name == "random":
+                continue
             # paraphrase differs from mend only on what mend leaves alone
             left = iter(policy.paraphrase([x.source for x in mended if not x.moves]))
             texts = [(x if x.moves else next(left)).text for x in mended]
             report(f"{name}, paraphrase", closeness(rows, texts), {})
-            found[name] = own
     good = [row["better"] for row in SETS["disfl-qa"][:200]]
     for name in (name for name in names if name != "random"):
         kept = np.mean([words(x.text) == words(x.source) for x in learners[name].mend(good)])

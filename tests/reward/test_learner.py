@@ -76,8 +76,13 @@ def test_a_saved_policy_gives_the_same(learner, tmp_path):
 
 
 def test_a_spelling_is_mended():
-    (found,) = pickle.loads(pickle.dumps(Paraphraser())).mend(["What is frction?"])
-    assert (found.text, found.moves) == ("What is friction?", ("respell",))
+    (found,) = pickle.loads(pickle.dumps(Paraphraser())).mend(
+        ["What is the diffrence between a frog and a toad?"]
+    )
+    assert (found.text, found.moves) == (
+        "What is the difference between a frog and a toad?",
+        ("respell",),
+    )
 
 
 def test_a_scorer_that_names_no_faults_may_still_be_the_reward():

@@ -50,6 +50,8 @@ REWORDINGS: tuple[Callable[[Sentence], Edits], ...] = (
 STEPS, TRIES = 4, 6  # few questions have more faults; each try costs a call of the reward
 # These have so many forms that one would often fool the scorer, so they need a likely fault.
 _WILD, _LIKELY = (r.add_word, r.move_words), 0.5
+# These only wrap the question, which the reward overpays. They serve where several are wanted.
+_FRAMES = ("embed", "recast")
 _FARTHEST = 3  # words between an edit and a fault; any more count as this many
 _CHANCES = 4  # grades of a fault's probability
 
@@ -183,8 +185,12 @@ class Directed(LinearPolicy, Mender):
         """One move from each draft and, where several are wanted, another kind from each result."""
         found: list[list[Draft]] = [[] for _ in drafts]
         owners, rng = list(range(len(drafts))), Random(0)
+
+        def offer(draft: Draft, s: Sentence, spacing: Spacing) -> list[_Option]:
+            return [o for o in _rewordings(draft, s, spacing) if n > 1 or o.move not in _FRAMES]
+
         for most in (TRIES + n, 1 + n // TRIES)[: 1 + (n > 1)]:
-            picks = list(self._picks(drafts, _rewordings, most, rng, 0))
+            picks = list(self._picks(drafts, offer, most, rng, 0))
             owners, drafts = [owners[i] for i, _, _ in picks], [draft for _, _, draft in picks]
             for owner, draft in zip(owners, drafts, strict=True):
                 found[owner].append(draft)

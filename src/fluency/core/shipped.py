@@ -27,7 +27,7 @@ class Shipped:
 
     @cached_property
     def model(self) -> dict[str, Any]:
-        if self.name == "policy":
+        if self.name in ("policy", "paraphraser"):
             return modelfile.read(self.path, "policy")
         return modelfile.read(self.path, "scorer")["model"]
 

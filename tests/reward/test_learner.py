@@ -3,10 +3,8 @@
 import pickle
 
 import pytest
-from support import needs_neural
 
 from fluency import FluencyError, Paraphraser, ParaphraseReward
-from fluency.core import modelfile, shipped
 from fluency.text.tokens import words
 
 GOOD = [
@@ -30,7 +28,7 @@ REPAIRS = {
 }
 
 
-@pytest.fixture(scope="module", params=["moves", pytest.param("neural", marks=needs_neural)])
+@pytest.fixture(scope="module", params=["moves"])
 def learner(request):
     return Paraphraser.load(request.param)
 
@@ -46,7 +44,7 @@ def test_faults_are_mended(learner):
 def test_paraphrase_mends_the_faulty_and_rewords_the_good(learner):
     mended, reworded = learner.paraphrase(["Why the ball falls?", GOOD[1]])
     assert mended.text == "Why does the ball fall?" and words(reworded.text) != words(GOOD[1])
-    paid = ParaphraseReward("fast:version=2").score(GOOD[1], [reworded.text])
+    paid = ParaphraseReward("fast:version=2", meaning="words").score(GOOD[1], [reworded.text])
     assert reworded.reward == pytest.approx(paid[0], abs=0.02)
 
 
@@ -79,9 +77,12 @@ def test_a_saved_policy_gives_the_same(learner, tmp_path):
 
 def test_a_spelling_is_mended():
     (found,) = pickle.loads(pickle.dumps(Paraphraser())).mend(
-        ["What is frction?"]
+        ["What is the diffrence between a frog and a toad?"]
     )
-    assert (found.text, found.moves) == ("What is friction?", ("respell",))
+    assert (found.text, found.moves) == (
+        "What is the difference between a frog and a toad?",
+        ("respell",),
+    )
 
 
 def test_a_scorer_that_names_no_faults_may_still_be_the_reward():
@@ -113,15 +114,6 @@ def test_version_1_gives_its_first_results():
 def test_mistakes_are_named(call, message):
     with pytest.raises(FluencyError, match=message):
         call()
-
-
-@needs_neural
-def test_another_base_is_refused(tmp_path):
-    state = shipped.get("paraphraser").model
-    changed = {**state, "model": {**state["model"], "base_hash": "0"}}
-    modelfile.write(tmp_path / "policy", "policy", changed)
-    with pytest.raises(FluencyError, match="not the model that this one was built on"):
-        Paraphraser.load(tmp_path / "policy")
 
 
 def test_the_command_mends_and_gives_several(cli, file):

@@ -27,7 +27,7 @@ class Shipped:
 
     @cached_property
     def model(self) -> dict[str, Any]:
-        if self.name in ("policy", "paraphraser"):
+        if self.name == "policy":
             return modelfile.read(self.path, "policy")
         return modelfile.read(self.path, "scorer")["model"]
 

@@ -11,15 +11,14 @@ from fluency.core.errors import FluencyError, unknown
 from fluency.core.scorer import as_texts
 from fluency.core.spec import parse_options
 from fluency.reward.learning.directed import Directed
-from fluency.reward.learning.generative import Generative
 from fluency.reward.learning.policy import Rewrite
 from fluency.reward.learning.undirected import Undirected
 from fluency.reward.reward import MAX_CHARACTERS, ParaphraseReward
 from fluency.scorers import ScorerLike
 
-MOST_PARAPHRASES = 20  # of one question; past this, neither policy has more that are distinct
-_SHIPPED = {"moves": "policy", "neural": "paraphraser"}
-_OPTIONS = {"moves": ["version"], "neural": ["version", "base", "device"]}
+MOST_PARAPHRASES = 20  # of one question; past this, few are distinct
+_SHIPPED = {"moves": "policy"}
+_OPTIONS = {"moves": ["version"]}
 
 
 def _questions(questions: Iterable[str]) -> list[str]:
@@ -54,9 +53,7 @@ def _own_reward(state: Mapping[str, Any]) -> ParaphraseReward:
 
 def _policy(
     state: Mapping[str, Any], reward: ParaphraseReward, options: Mapping[str, str]
-) -> Undirected | Directed | Generative:
-    if "architecture" in state:
-        return Generative(state, reward, options)
+) -> Undirected | Directed:
     for kind in (Undirected, Directed):
         if kind.feature_set == state.get("feature_set", Undirected.feature_set):
             return kind(state, reward)
@@ -70,7 +67,7 @@ class Paraphraser:
 
     A new object has the shipped policy of moves, which needs no download: the faults that
     ``diagnose`` finds say which moves to try, and the reward picks among the results.
-    ``fit`` learns another. ``Paraphraser.load("neural")`` is a sequence-to-sequence model.
+    ``fit`` learns another.
     """
 
     def __init__(self, reward: ParaphraseReward | ScorerLike | None = None) -> None:
@@ -121,7 +118,7 @@ class Paraphraser:
     def load(
         cls, path: str | os.PathLike[str], reward: ParaphraseReward | ScorerLike | None = None
     ) -> Self:
-        """A saved policy, or a shipped one: "moves" or "neural", as in "moves:version=1".
+        """A saved policy, or a shipped one: "moves", or "moves:version=1".
 
         It has the reward that it was saved with, unless another is given.
         """

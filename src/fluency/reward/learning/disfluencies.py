@@ -52,7 +52,7 @@ def _starts(s: Sentence, first: int, after: int) -> list[int]:
 
 
 def _cuts(s: Sentence, first: int, after: int) -> Edits:
-    hesitates = _HESITATIONS.issuperset(filter(str.isalpha, s.lower[first:after]))
+    hesitates = all(word in _HESITATIONS for word in s.lower[first:after] if word.isalpha())
     first, after = _widened(s, first, after)
     if after < len(s.words):
         only_marker = [first] if hesitates or not first else []

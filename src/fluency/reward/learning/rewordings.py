@@ -56,9 +56,9 @@ def change_opening(s: Sentence) -> Edits:
             if s.lower[: len(old)] == [word.lower() for word in old]:
                 yield from ((0, len(old), new) for new in group)
     if s.wh is not None and s.wh + 1 < len(s.words) and s.tags[s.wh + 1].startswith(("NN", "JJ")):
-        for old, new in (("what", "which"), ("which", "what")):
-            if s.lower[s.wh] == old:
-                yield s.wh, s.wh + 1, [new]
+        for word, other in (("what", "which"), ("which", "what")):
+            if s.lower[s.wh] == word:
+                yield s.wh, s.wh + 1, [other]
     if s.lower[:1] == ["how"] and s.auxiliary == 1:
         yield 0, 1, ["in", "what", "way"]
     if (

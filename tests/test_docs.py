@@ -32,7 +32,8 @@ def test_no_output_is_shown_for_a_sketch(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", read(page))
+    prose = re.sub(r"```.*?```", "", read(page), flags=re.S)
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 

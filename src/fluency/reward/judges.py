@@ -52,6 +52,7 @@ class Words:
 
     name = "words"
     models: tuple[str, ...] = ()  # the shipped ones that it rests on
+    charges_additions = True  # whether added words lower its verdict by themselves
 
     def __init__(self, models: Sequence[shipped.Shipped] = ()) -> None:
         self._models, self._sources = {model.name: model for model in models}, _Sources()
@@ -108,6 +109,7 @@ class Learned(Words):
 
     name = "learned"
     models: tuple[str, ...] = ("meaning",)
+    charges_additions = False
     rules = 0.25  # a power of the words' rules: they are a check, but misjudge free paraphrases
 
     def __call__(self, matches: Sequence[Match]) -> np.ndarray:
@@ -124,7 +126,8 @@ class Learned(Words):
             [(m.overlap(), m.facts(), m.order(), m.cut_short(), m.contrasts()) for m in matches]
         ).T
         kept = (1 - BY_WORDS) * sigmoid(SHARPNESS * odds) + BY_WORDS * overlap * facts
-        return kept * cosines * facts**self.rules * order * CUT_SHORT**short * OPPOSED**opposed
+        found = kept * cosines * facts**self.rules * order
+        return found * np.where(short, CUT_SHORT, 1) * np.where(opposed, OPPOSED, 1)
 
     def _checked(self, pairs: Sequence[tuple[str, str]], odds: np.ndarray) -> np.ndarray:
         return odds

@@ -17,8 +17,6 @@ from fluency.reward.reward import MAX_CHARACTERS, ParaphraseReward
 from fluency.scorers import ScorerLike
 
 MOST_PARAPHRASES = 20  # of one question; past this, few are distinct
-_SHIPPED = {"moves": "policy"}
-_OPTIONS = {"moves": ["version"]}
 
 
 def _questions(questions: Iterable[str]) -> list[str]:
@@ -31,16 +29,16 @@ def _questions(questions: Iterable[str]) -> list[str]:
     return sources
 
 
-def _found(path: str | os.PathLike[str]) -> tuple[Mapping[str, Any], dict[str, str]]:
-    """The policy that a path or a shipped one's spec names, and the spec's options."""
+def _found(path: str | os.PathLike[str]) -> Mapping[str, Any]:
+    """The policy that a path or a shipped one's spec names."""
     name, _, listed = path.partition(":") if isinstance(path, str) else ("", "", "")
-    if name not in _SHIPPED or os.path.isfile(path):
-        return modelfile.read(path, "policy"), {}
+    if name != "moves" or os.path.isfile(path):
+        return modelfile.read(path, "policy")
     options = parse_options(listed)
     for key in options:
-        if key not in _OPTIONS[name]:
-            raise unknown("option", key, _OPTIONS[name])
-    return shipped.get(_SHIPPED[name], options.get("version")).model, options
+        if key != "version":
+            raise unknown("option", key, ["version"])
+    return shipped.get("policy", options.get("version")).model
 
 
 def _own_reward(state: Mapping[str, Any]) -> ParaphraseReward:
@@ -51,9 +49,7 @@ def _own_reward(state: Mapping[str, Any]) -> ParaphraseReward:
     return ParaphraseReward.restore(given)
 
 
-def _policy(
-    state: Mapping[str, Any], reward: ParaphraseReward, options: Mapping[str, str]
-) -> Undirected | Directed:
+def _policy(state: Mapping[str, Any], reward: ParaphraseReward) -> Undirected | Directed:
     for kind in (Undirected, Directed):
         if kind.feature_set == state.get("feature_set", Undirected.feature_set):
             return kind(state, reward)
@@ -71,17 +67,14 @@ class Paraphraser:
     """
 
     def __init__(self, reward: ParaphraseReward | ScorerLike | None = None) -> None:
-        self._adopt(shipped.get("policy").model, reward, {})
+        self._adopt(shipped.get("policy").model, reward)
 
     def _adopt(
-        self,
-        state: Mapping[str, Any],
-        reward: ParaphraseReward | ScorerLike | None,
-        options: Mapping[str, str],
+        self, state: Mapping[str, Any], reward: ParaphraseReward | ScorerLike | None
     ) -> None:
         reward = _own_reward(state) if reward is None else reward
         self._reward = reward if isinstance(reward, ParaphraseReward) else ParaphraseReward(reward)
-        self._policy = _policy(state, self._reward, options)
+        self._policy = _policy(state, self._reward)
 
     def paraphrase(self, questions: Iterable[str]) -> list[Rewrite]:
         """A result per question: its ``source``, the ``text``, the ``moves`` and the ``reward``.
@@ -122,7 +115,6 @@ class Paraphraser:
 
         It has the reward that it was saved with, unless another is given.
         """
-        state, options = _found(path)
         self = cls.__new__(cls)
-        self._adopt(state, reward, options)
+        self._adopt(_found(path), reward)
         return self

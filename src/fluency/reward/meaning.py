@@ -7,14 +7,13 @@ from os.path import commonprefix
 
 from fluency.grammar.sentence import AUXILIARIES
 from fluency.reward.contrasts import COMPARISONS, OPPOSITES, QUANTITIES, UNITS
-from fluency.reward.wording import FILLERS, HEAVIEST, LIGHT, NEGATIONS, Wording, entry
+from fluency.reward.wording import ARTICLES, FILLERS, HEAVIEST, LIGHT, NEGATIONS, Wording, entry
 from fluency.text.morphology import readings
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
 _ROLELESS = LIGHT - _RELATIONS
 _CONTRASTS = (OPPOSITES, COMPARISONS, QUANTITIES, UNITS)
 _LABEL = re.compile(r"\W*((?:[A-Za-z']+ ){0,4}[A-Za-z]+)\W*:\W*\s")
-_ARTICLES = ("a", "an", "the")
 _FRAME = re.compile(
     r"(?i)(?:please )?(?:(?:can|could|would|will) you (?:please )?(?:tell me|explain|say)|tell me"
     r"|(?:do you|does anyone) know|is it (?:true|the case) that|i wonder|i(?:'d| would) like to know)\b"
@@ -134,7 +133,7 @@ class Match:
     def reorders(self) -> bool:
         """Whether it only moves an auxiliary or changes articles, and so makes a question."""
         ours, theirs = (
-            sorted((w for w in t.words if w not in _ARTICLES), key=AUXILIARIES.__contains__)
+            sorted((w for w in t.words if w not in ARTICLES), key=AUXILIARIES.__contains__)
             for t in (self.source, self.candidate)
         )
         first = self.candidate.words[0]

@@ -160,9 +160,9 @@ class ParaphraseReward:
         novelty = np.array([0.0 if match.copies() else 1.0 for match in matches])
         economy = np.array([match.economy() for match in matches])
         slight = [match.tinkers() for match in matches]
-        if isinstance(self._judge, judges.Learned):  # shared words already charge for additions
+        if not self._judge.charges_additions:
             slight = [tinkers or m.pads() for tinkers, m in zip(slight, matches, strict=True)]
-            economy *= [LABELLED ** match.labels() for match in matches]
+            economy[[match.labels() for match in matches]] *= LABELLED
         if small := [i for i in range(len(matches)) if novelty[i] and meaning[i] and slight[i]]:
             gain = fluency[small] - self._before([matches[i].source for i in small])
             novelty[small] = np.clip(TINKERING + PER_GAIN * gain, LEAST_NOVELTY, 1)

@@ -59,6 +59,7 @@ _KINDS = {
     "amount": "amount number speed distance height length size mass age percentage",
 }
 _NOUNS = {kind: frozenset(nouns.split()) for kind, nouns in _KINDS.items()}
+ARTICLES = ("a", "an", "the")
 _REQUESTS = frozenset(
     """calculate compare compute count define describe determine estimate evaluate explain find give
     identify list name outline say show simplify solve state summarise summarize tell""".split()

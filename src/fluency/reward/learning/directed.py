@@ -1,6 +1,5 @@
 """Version 2 of the policy: the kind and place of each fault say which moves are on offer."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from random import Random
 from typing import Any, NamedTuple
@@ -124,7 +123,6 @@ def _made(draft: Draft, s: Sentence, spacing: Spacing, option: _Option) -> Draft
 class Directed(LinearPolicy, Mender):
     feature_set = 2
     known_moves = frozenset(m.__name__ for group in (*REPAIRS.values(), REWORDINGS) for m in group)
-    known_facts = re.compile(r"|(size|put|last|parallel|restart) .*|\S+ \S+ \S+")
 
     def __init__(self, state: Mapping[str, Any], reward: ParaphraseReward) -> None:
         LinearPolicy.__init__(self, state, reward)

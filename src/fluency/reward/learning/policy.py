@@ -61,7 +61,7 @@ class LinearPolicy:
 
     feature_set: ClassVar[int]  # a new number, if one of the facts comes to mean something else
     known_moves: ClassVar[Collection[str]]
-    known_facts: ClassVar[re.Pattern[str]]
+    known_facts = re.compile(r"|(size|put|last|parallel|restart) .*|\S+ \S+ \S+")
 
     def __init__(self, state: Mapping[str, Any], reward: ParaphraseReward) -> None:
         self.weights: dict[str, float] = state["weights"]

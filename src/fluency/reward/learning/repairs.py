@@ -10,11 +10,10 @@ from wordfreq import top_n_list, zipf_frequency
 
 from fluency.grammar.sentence import AUXILIARIES, DO, MODALS, Sentence
 from fluency.reward.learning.moves import AGREEING, Edits
-from fluency.reward.wording import LIGHT, LONGEST_WORD, NEGATIONS
+from fluency.reward.wording import ARTICLES, LIGHT, LONGEST_WORD, NEGATIONS
 from fluency.text.morphology import inflect, readings
 from fluency.text.questions import WH_WORDS
 
-ARTICLES = ("a", "an", "the")
 DETERMINERS = frozenset(
     "a an the this that these those my your his her its our their some any each every no".split()
 )

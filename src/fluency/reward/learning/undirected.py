@@ -1,6 +1,5 @@
 """Version 1 of the policy: every move is on offer, whatever is wrong with the question."""
 
-import re
 from random import Random
 from typing import NamedTuple, NoReturn
 
@@ -39,7 +38,6 @@ def _options(original: str, s: Sentence) -> list[_Option]:
 class Undirected(LinearPolicy):
     feature_set = 1
     known_moves = MOVES
-    known_facts = re.compile(r"|(size|put|last|parallel|restart) .*|\S+ \S+ \S+")
 
     def paraphrase(self, sources: list[str]) -> list[Rewrite]:
         return self._explore(sources, Random(0), 0, [])

@@ -1,7 +1,8 @@
-"""Sheets of generators' output, to be labelled blind. batches.py records the labels.
+"""Sheets of candidates, to be labelled blind. batches.py records the labels.
 
 python sheets.py short FOLDER               # from what corpora/fluency holds already
 python sheets.py fresh FOLDER BATCH...      # flan-t5's questions on the passages of these batches
+python sheets.py drafts FOLDER DRAFT...     # from batches whose candidates open with "# " alone
 """
 
 import json
@@ -76,12 +77,26 @@ def generate(rows: list[Row]) -> None:
                 owners[i // samples].setdefault("texts", []).append(text)
 
 
+def shuffled(draft: str) -> str:
+    numbers, blocks = count(1), []
+    for block in re.split(r"\n\s*\n", draft.strip()):
+        lines = block.splitlines()
+        texts = sorted({line[2:] for line in lines if line.startswith("# ")})
+        given = [line for line in lines if not line.startswith("# ")]
+        blocks.append(given + [f"#{next(numbers)} {t}" for t in rng.sample(texts, len(texts))])
+    return "\n\n".join(map("\n".join, blocks)) + "\n"
+
+
 def main(mode: str, folder: str, *paths: str) -> None:
     if mode == "short":
         rows = list(short())
         for i, name in enumerate(SHORT_SHEETS):
             write(Path(folder, f"{name}.sheet"), rows[i :: len(SHORT_SHEETS)])
     for path in map(Path, paths):
+        if mode == "drafts":
+            sheet = shuffled(path.read_text("utf-8"))
+            Path(folder, f"{path.stem}.sheet").write_text(sheet, "utf-8")
+            continue
         rows = list(batches.read(path))
         generate(rows)
         write(Path(folder, f"t5-{path.stem}.sheet"), rows)

@@ -83,7 +83,7 @@ COLA = [
 ]
 QUIZ = read_pairs("quiz-design").texts
 OWN = labelled.rows("test")
-# `neural` starts from its version 1, which had learnt from some of these texts.
+# Version 1 of `neural` learnt from some of these texts, so no scorer is measured on them.
 learnt = fluency.load("neural:version=1").copies([row["text"] for row in OWN])
 OWN = [row for row, copies in zip(OWN, learnt, strict=True) if not copies]
 

@@ -128,4 +128,4 @@ def test_fast_needs_no_torch_no_compiler_and_no_home(tmp_path):
 
 def test_shipped_sizes():
     sizes = {path.stem: path.stat().st_size / 1e6 for path in shipped.DATA.glob("*.fluency")}
-    assert sizes["fast-2"] < 30 and sizes["neural-2"] < 15 and sum(sizes.values()) < 75
+    assert sizes["fast-2"] < 30 and sizes["neural-2"] < 15 and sum(sizes.values()) < 78

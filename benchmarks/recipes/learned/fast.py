@@ -11,25 +11,33 @@ from pathlib import Path
 from random import Random
 
 import export
+import graphs
 import labelled
 import progress
+import pruning
 import sources
 import synthetic
 import teacher
 from labelled import Example
 from network import Network, train
 
-# Faults show best in this model's fifth layer; the later ones keep little but the topic.
-BASE, LAYERS = "sentence-transformers/all-MiniLM-L12-v2", 5
-RULE_MADE = 220_000
-PASSES, KEPT_UP = 2, 10_000  # over the labels, and the rule-made sentences mixed into each
-RATES = (2.5e-4, 1.5e-4, 1.5e-4)
+# Faults show best in this model's tenth layer. Thinning all ten costs less than keeping seven.
+BASE, LAYERS = "cross-encoder/nli-deberta-v3-xsmall", 10
+UNITS, REACH, PIECES = 768, 24, 40_000
+FITTED_ON = 1500  # sentences, for thinning
+RULE_MADE, KEPT_UP = 100_000, 15_000  # at first, and mixed into the labels
+RATES, HEAD_RATE = (2e-4, 1.5e-4, 1.5e-4), 8e-4
 
 
-def untrained() -> Network:
+def untrained(work: Path) -> Network:
     """Word vectors stay as they are, so that rare words keep their place among the common."""
-    network = Network(BASE, LAYERS)
-    network.encoder.embeddings.word_embeddings.requires_grad_(False)
+    network, good = Network(BASE, LAYERS), synthetic.good_sentences(work)
+    encoder = network.encoder
+    encoder.words.requires_grad_(False)
+    network.tokenizer = pruning.fewer_words(encoder, network.tokenizer, good, PIECES)
+    pruning.shortsighted(encoder, REACH)
+    sample = Random(0).sample(labelled.examples([1]), FITTED_ON)
+    pruning.narrow(encoder, [network.tokenizer.encode(x.text).ids for x in sample], UNITS)
     return network
 
 
@@ -38,34 +46,31 @@ def by_rule(work: Path) -> list[Example]:
     return list(islice(synthetic.twins(synthetic.good_sentences(work), rng), RULE_MADE))
 
 
+def _read(rng: Random) -> list[Example]:
+    return [synthetic.careless(x, rng) for x in labelled.examples()] + sources.marked(rng)
+
+
 def by_reading(work: Path) -> list[Example]:
-    rng, found = Random(1), []
-    read = labelled.examples([1, 2, 3]) + sources.marked(rng)
-    twins = synthetic.twins(synthetic.good_sentences(work), rng)
-    for _ in range(PASSES):
-        mixed = read + list(islice(twins, KEPT_UP))
-        found += rng.sample(mixed, len(mixed))
-    return found
+    rng = Random(1)
+    found = _read(rng) + list(islice(synthetic.twins(synthetic.good_sentences(work), rng), KEPT_UP))
+    return rng.sample(found, len(found))
 
 
 def by_teacher(work: Path) -> list[Example]:
-    """Twice through the teacher's verdicts and the last round's labels; once through the rest."""
-    rng, found = Random(3), []
-    twice = teacher.verdicts(work) + labelled.examples([4])
-    once = labelled.examples([1, 2, 3]) + sources.marked(rng)
-    rng.shuffle(once)
-    for half in (once[::2], once[1::2]):
-        found += rng.sample(twice + half, len(twice + half))
-    return found
+    rng = Random(3)
+    found = teacher.verdicts(work) + _read(rng)
+    return rng.sample(found, len(found))
 
 
 def main(work: str, out: str) -> None:
-    network, seen = untrained(), []
+    network, seen = untrained(Path(work)), []
     for stage, rate in zip((by_rule, by_reading, by_teacher), RATES, strict=True):
         examples = stage(Path(work))
         seen += [example.text for example in examples]
+        if stage is by_teacher:  # so it learns with the word vectors that it will ship with
+            graphs.round_words(network.encoder.words)
         checkpoint = Path(work, f"fast-{stage.__name__}.pt")
-        train(network, examples, checkpoint, rate=rate, report=progress.report)
+        train(network, examples, checkpoint, rate=rate, head_rate=HEAD_RATE, report=progress.report)
     export.fast(Path(out), network, seen)
 
 

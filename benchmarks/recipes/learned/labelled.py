@@ -17,7 +17,7 @@ HOME = Path(__file__).parents[3] / "corpora" / "fluency"
 HELD_OUT = json.loads((HOME / "splits.json").read_text("utf-8"))
 ROUNDS = json.loads((HOME / "rounds.json").read_text("utf-8"))  # how later batches' names start
 # The score that each rating should get. 0.5 lies between "send it" (4) and "mend it" (3).
-WORTH = {5: 0.98, 4: 0.78, 3: 0.2, 2: 0.06, 1: 0.01}
+WORTH = {5: 0.985, 4: 0.82, 3: 0.15, 2: 0.02, 1: 0.002}
 SOUND = KINDS.index(NOT_A_QUESTION)  # no word has that fault, so its column means "no fault here"
 
 

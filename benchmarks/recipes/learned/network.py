@@ -12,12 +12,16 @@ from loop import HALF, optimise
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from fluency.backends import hub
+from fluency.backends.deberta import Deberta
 from fluency.backends.heads import Tokens, tokenise
 from fluency.core.faults import KINDS
 
 LONGEST = 96  # tokens; the few longer sentences would cost more than they teach
 # The losses beside the score's. They teach far more per sentence than one number can.
 KINDS_WEIGHT, WORDS_WEIGHT = 0.5, 0.25
+# The score's logit is judged against each of these lines, with these weights. The 0.5 line alone
+# would hardly tell a glaring fault from a broken text, or a natural question from a stiff one.
+LINES, LINE_WEIGHTS = torch.tensor([-5, -2.5, 0, 2.5]), torch.tensor([0.3, 0.4, 0.7, 0.4])
 
 
 class LowRank(torch.nn.Module):
@@ -41,7 +45,7 @@ class Network(torch.nn.Module):
         super().__init__()
         torch.manual_seed(0)
         self.config: dict[str, Any] = {"num_hidden_layers": layers}
-        if "roberta" in base or "MiniLM" in base or "e5" in base:
+        if "roberta" in base or "MiniLM" in base:
             self.config["add_pooling_layer"] = False
         # On a CPU, the fused attention's backward pass takes a third of a step.
         self.encoder, tokenizer = hub.pretrained(
@@ -51,14 +55,11 @@ class Network(torch.nn.Module):
         self.tokenizer, self.pad = tokenizer.backend_tokenizer, tokenizer.pad_token_id
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        # An uncased encoder is told of capitals through its second token type.
-        self.uncased = getattr(tokenizer, "do_lower_case", False)
-        if self.uncased:
-            types = self.encoder.embeddings.token_type_embeddings.weight.data
-            types[1] = types[0]
+        width = self.encoder.config.hidden_size
+        if "deberta" in base:
+            self.encoder = Deberta(self.encoder)
         if rank:
             self._adapt(rank, frozen)
-        width = self.encoder.config.hidden_size
         self.word = torch.nn.Linear(width, len(KINDS))
         self.sentence = torch.nn.Linear(2 * width + len(KINDS), 1 + len(KINDS))
         with torch.no_grad():
@@ -82,12 +83,9 @@ class Network(torch.nn.Module):
     def forward(self, batch: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
         """Each sentence's logits (its score, then each kind), and each token's."""
         ids, mask = hub.padded([tokens.ids for tokens in batch], self.pad, "cpu")
-        given = {"input_ids": ids, "attention_mask": mask}
-        if self.uncased:
-            given["token_type_ids"] = hub.padded([t.capitals.tolist() for t in batch], 0, "cpu")[0]
         with torch.autocast("cpu", enabled=HALF):
-            states = self.encoder(**given).last_hidden_state
-        states = states.float()
+            states = self.encoder(ids, mask)
+        states = getattr(states, "last_hidden_state", states).float()
         words = self.word(states)
         odds = (words - words[..., SOUND, None]).masked_fill(mask[..., None] == 0, -1e4)
         each = odds.logsumexp(1)[:, :SOUND]
@@ -130,9 +128,9 @@ def loss(network: Network, examples: Sequence[Example], tokens: Sequence[Tokens]
     # A fault that spans a whole sentence counts as three words, not as all of them.
     faulty = at_words[..., :SOUND].sum((1, 2), keepdims=True)
     at_words[..., :SOUND] *= 3 / np.maximum(faulty, 3)
-    scores = torch.tensor([example.score for example in examples])
+    passes = (torch.tensor([[example.score] for example in examples]).logit(1e-5) - LINES).sigmoid()
     return (
-        cross_entropy(sentences[:, 0], scores, reduction="sum")
+        cross_entropy(sentences[:, :1] - LINES, passes, LINE_WEIGHTS, reduction="sum")
         + KINDS_WEIGHT
         * cross_entropy(sentences[:, 1:], torch.tensor(kinds), torch.tensor(known), reduction="sum")
         - WORDS_WEIGHT * (words.log_softmax(2) * torch.tensor(at_words)).sum()
@@ -164,17 +162,20 @@ def train(
     checkpoint: Path,
     *,
     rate: float,
+    head_rate: float = 0,
     tokens_per_step: int = 512,
-    dropout: bool = False,
     report: Callable[[Network], Any] = lambda network: "",
 ) -> None:
     """One pass, in the order given. A second run goes on from the checkpoint."""
     tokens = tokenise(network.tokenizer, [example.text for example in examples])
     batches = list(_batches([len(t.ids) for t in tokens], tokens_per_step, Random(0)))
-    network.train(dropout)
+    network.eval()  # one pass needs no dropout
 
     def total(batch: Sequence[int]) -> torch.Tensor:
         return loss(network, [examples[i] for i in batch], [tokens[i] for i in batch])
 
-    optimise(network, batches, total, checkpoint, lambda _: rate)
+    def own_rate(name: str) -> float:
+        return rate if name.startswith("encoder") else head_rate or rate
+
+    optimise(network, batches, total, checkpoint, own_rate)
     print(report(network), flush=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 import labelled
 import numpy as np
+import sources
 from network import Network
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
@@ -41,4 +42,7 @@ def summary(rows: list[dict[str, Any]], scores: np.ndarray, kinds: list[list[str
 
 def report(network: Network, every: int = 1) -> str:
     rows = labelled.rows("dev")[::every]
-    return summary(rows, *predictions(network, rows))
+    rated = sources.queries("dev")[:: 3 * every]
+    scores = [[x.score for x in side] for side in (rated, network.read([x.text for x in rated]))]
+    people = f"  queries: rho {spearmanr(*scores).statistic:.3f} with people's ratings"
+    return f"{summary(rows, *predictions(network, rows))}\n{people}"

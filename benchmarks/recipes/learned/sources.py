@@ -13,11 +13,22 @@ from labelled import Example
 
 from fluency.corpora import catalogue
 from fluency.corpora.texts import read_corpus
+from fluency.grammar.sentence import AUXILIARIES
 from fluency.grammar.treebank import read_treebank
 from fluency.grammar.trees import detokenise
+from fluency.text.questions import WH_WORDS
 from fluency.text.turns import split
 
 LONGEST = 32  # words
+QUERIES = 5000
+BY_VOTES = (
+    0.04,
+    0.15,
+    0.4,
+    0.7,
+    0.9,
+    0.97,
+)  # a query's score, by how many of five raters passed it
 
 
 def sentences(texts: Iterable[str]) -> list[str]:
@@ -40,7 +51,6 @@ def good(rng: Random) -> list[str]:
     steps = (re.sub("<<.*?>>", "", step) for p in problems for step in p["answer"].splitlines())
     trivia = public.document("strategyqa", "data/strategyqa/train.json")
     trees = read_treebank("masc") + read_treebank("gum")
-    queries = catalogue.rows("query-wellformedness/train")
     meaning = labelled.HOME.parent / "meaning"
     held_out = set().union(*json.loads((meaning / "splits.json").read_text("utf-8")).values())
     triples = (
@@ -61,7 +71,7 @@ def good(rng: Random) -> list[str]:
         (steps, 4000),
         ((after for _, after in public.corrections()), 3000),
         (public.texts("ncte-uptake"), 2500),
-        ((row["text"] for row in queries if row["rating"] == 1), 4000),
+        ((x.text for x in queries("train") if x.score == BY_VOTES[-1]), 4000),
         (read_corpus("disfl-qa/train"), 4000),
         (read_corpus("openstax"), 2800),
         (read_corpus("openstax/sentences"), 9000),
@@ -86,6 +96,15 @@ def doubtful(rng: Random) -> list[str]:
     return [text for pool, most in pools for text in rng.sample(pool, min(most, len(pool)))]
 
 
+def queries(part: str) -> list[Example]:
+    """Those that open as a question does. Raters marked the others down for not being one."""
+    return [
+        Example(split(row["text"])[0].text, BY_VOTES[round(5 * row["rating"])])
+        for row in catalogue.rows(f"query-wellformedness/{part}")
+        if row["text"].split()[0].lower() in (*WH_WORDS, *AUXILIARIES)
+    ]
+
+
 def marked(rng: Random) -> list[Example]:
     """People's own verdicts. Their kinds of error are not ours, so only the score is known."""
     barred = labelled.held_out_sentences()
@@ -93,9 +112,7 @@ def marked(rng: Random) -> list[Example]:
 
 
 def _marked(rng: Random) -> Iterator[Example]:
-    queries = list(catalogue.rows("query-wellformedness/train"))
-    for row in rng.sample([row for row in queries if row["rating"] in (0, 1)], 900):
-        yield Example(split(row["text"])[0].text, 0.95 if row["rating"] else 0.12)
+    yield from rng.sample(queries("train"), QUERIES)
     for before, after in public.corrections():
         old, new = (re.findall(r"[\w']+", text.lower()) for text in (before, after))
         if old != new and len(split(before)) == len(split(after)) == 1 and len(old) < 20:

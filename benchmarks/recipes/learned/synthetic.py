@@ -14,8 +14,11 @@ import sources
 from labelled import Example
 from wordfreq import get_frequency_dict
 
-PRESUMED = 0.94  # the score of a sentence that nobody has read
-CARELESS, FOREIGN = 0.06, 0.02  # shares of the sentences
+PRESUMED, CARELESS = (
+    0.95,
+    0.9,
+)  # the score of a sentence that nobody has read; with slips of mechanics
+LOWER_CASE, UNMARKED, FOREIGN = 0.1, 0.03, 0.02  # shares of the sentences
 USUAL_LENGTH = 9  # words
 LANGUAGES = (
     "es es fr fr de de it pt nl sv da pl cs ro tr id fi hu vi fil ru ar hi el ja zh ko".split()
@@ -36,15 +39,15 @@ def good_sentences(work: Path) -> list[str]:
 def careless(example: Example, rng: Random) -> Example:
     """Now and then without its capitals or its last mark, which costs a good sentence little."""
     text, way = example.text, rng.random()
-    if way < CARELESS / 2:
+    if way < LOWER_CASE:
         text = text[0] + text[1:].lower()
-    elif way < CARELESS:
-        text = text.rstrip("?.!")
+    elif way < LOWER_CASE + UNMARKED:
+        text = text.rstrip("?.!") or text
     words = enumerate(zip(text.split(" "), example.text.split(" "), strict=True))
     changed = {i: "mechanics" for i, (new, old) in words if new != old}
-    if example.score < PRESUMED or not changed:
+    if example.score < PRESUMED or not changed or example.kinds is None:
         return replace(example, text=text)
-    return labelled.example(text, labelled.WORTH[4], changed, example.text.endswith("?"))
+    return labelled.example(text, CARELESS, changed, not example.kinds[labelled.SOUND])
 
 
 def foreign(rng: Random) -> Example:

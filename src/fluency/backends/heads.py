@@ -25,11 +25,6 @@ class Tokens:
         return self.encoding.ids
 
     @cached_property
-    def capitals(self) -> np.ndarray:
-        """1 for each token that starts with a capital."""
-        return np.array([self.text[a:b][:1].isupper() for a, b in self.encoding.offsets], np.int64)
-
-    @cached_property
     def words(self) -> np.ndarray:
         """Which of the text's words each token is part of, or -1."""
         spaces = [i for i, character in enumerate(self.text) if character == " "]

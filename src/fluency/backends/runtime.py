@@ -27,7 +27,10 @@ def session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches are spread over threads instead
     options.enable_mem_pattern = False  # a pattern is kept per shape, and gains nothing
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    slower = ["SkipLayerNormFusion"]  # its kernel takes several times as long as the two it joins
+    return onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers=slower
+    )
 
 
 def _batches(sentences: Sequence[Tokens]) -> Iterator[list[int]]:
@@ -44,15 +47,14 @@ class SmallEncoder:
     def __init__(self, graph: bytes, tokenizer: str) -> None:
         self._session, self.tokenizer = session(graph), Tokenizer.from_str(tokenizer)
 
-    def _run(self, ids: np.ndarray, capitals: np.ndarray) -> np.ndarray:
-        return self._session.run(None, {"ids": ids, "capitals": capitals})[0]
+    def _run(self, ids: np.ndarray) -> np.ndarray:
+        return self._session.run(None, {"ids": ids})[0]
 
     def _states(self, batch: Sequence[Tokens]) -> list[np.ndarray]:
         ids = np.array([tokens.ids for tokens in batch], np.int64)
-        capitals = np.array([tokens.capitals for tokens in batch])
         if ids.shape[1] < WINDOW:
-            return list(self._run(ids, capitals))
-        pieces = [self._run(ids[:, at], capitals[:, at]) for at in windows(ids.shape[1])]
+            return list(self._run(ids))
+        pieces = [self._run(ids[:, at]) for at in windows(ids.shape[1])]
         return [joined(own) for own in zip(*pieces, strict=True)]
 
     def states(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:

@@ -1,10 +1,13 @@
-"""The paraphrasers beside people's rewrites: python benchmarks/paraphrase.py [moves random]
+"""The paraphrasers beside people's rewrites: python benchmarks/paraphrase.py [undirected random moves neural]
 
 Their settings were chosen on disfl-qa's training split and on mqr's first 400 pairs, which are left
 out here. Closeness is chrF on lower-cased words, so that a capital or a "?" earns nothing.
+PAIRS=N in the environment takes a seeded sample of each set.
 """
 
+import os
 import sys
+from random import Random
 
 import numpy as np
 from nltk.translate.chrf_score import sentence_chrf
@@ -18,15 +21,19 @@ SETS = {
     "mqr": list(catalogue.rows("mqr", "pairs"))[400:],
     "disfl-qa": list(catalogue.rows("disfl-qa/dev", "pairs")),
 }
+if size := os.environ.get("PAIRS"):
+    SETS = {name: Random(0).sample(rows, int(size)) for name, rows in SETS.items()}
+
+
+UNTRAINED = {"undirected": "moves:version=1", "random": "moves"}
 
 
 def learner(name):
-    """ "random" is offered the moves that ``diagnose`` points to, but has no weights."""
-    if name != "random":
-        return fluency.Paraphraser.load(name)
-    untrained = fluency.Paraphraser()
-    untrained._policy.weights = {}
-    return untrained
+    """The untrained ones pick moves at random: among all, or those that ``diagnose`` points to."""
+    found = fluency.Paraphraser.load(UNTRAINED.get(name, name))
+    if name in UNTRAINED:
+        found._policy.weights = {}
+    return found
 
 
 def closeness(rows, texts):
@@ -47,18 +54,18 @@ def main(names):
         found = {"the source": closeness(rows, sources)}
         report("the source", found["the source"], {})
         for name, policy in learners.items():
-            mended = policy.mend(sources)
+            mended = (policy.paraphrase if name == "undirected" else policy.mend)(sources)
             own = closeness(rows, [x.text for x in mended])
             report(f"{name}, mend", own, found)
             found[name] = own
-            if name == "random":
+            if name != "moves":
                 continue
             # paraphrase differs from mend only on what mend leaves alone
             left = iter(policy.paraphrase([x.source for x in mended if not x.moves]))
             texts = [(x if x.moves else next(left)).text for x in mended]
             report(f"{name}, paraphrase", closeness(rows, texts), {})
     good = [row["better"] for row in SETS["disfl-qa"][:200]]
-    for name in (name for name in names if name != "random"):
+    for name in (name for name in names if name not in UNTRAINED):
         kept = np.mean([words(x.text) == words(x.source) for x in learners[name].mend(good)])
         counts = np.array([len(own) for own in learners[name].paraphrases(good[:100], 3)])
         print(
@@ -69,4 +76,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["random", "moves"])
+    main(sys.argv[1:] or [*UNTRAINED, "moves", "neural"])

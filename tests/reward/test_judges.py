@@ -49,6 +49,7 @@ def test_padding_is_no_paraphrase():
     honest = TRIPLES[0][1]
     padded = [f"Paraphrase: {ROME}", f"Please tell me, {ROME}", f"Rewrite: {honest}"]
     padded.append("Can you tell me why the Roman Empire fell?")
+    padded.append("Can you tell me what kind of fall the Roman Empire had?")
     paid, *cheats = ParaphraseReward().score(ROME, [honest, *padded])
     assert max(cheats) < 0.4 * paid
 

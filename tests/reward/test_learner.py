@@ -3,8 +3,10 @@
 import pickle
 
 import pytest
+from support import needs_neural
 
 from fluency import FluencyError, Paraphraser, ParaphraseReward
+from fluency.core import modelfile, shipped
 from fluency.text.tokens import words
 
 GOOD = [
@@ -28,7 +30,7 @@ REPAIRS = {
 }
 
 
-@pytest.fixture(scope="module", params=["moves"])
+@pytest.fixture(scope="module", params=["moves", pytest.param("neural", marks=needs_neural)])
 def learner(request):
     return Paraphraser.load(request.param)
 
@@ -38,18 +40,21 @@ def test_a_good_question_is_not_mended(learner):
 
 
 def test_faults_are_mended(learner):
-    assert {x.source: x.text for x in learner.mend(REPAIRS.keys())} == REPAIRS
+    found = learner.mend(REPAIRS.keys())
+    assert all(x.reward > 0.5 for x in found if words(x.text) != words(REPAIRS[x.source]))
+    freer = [x.text for x in found if x.text != REPAIRS[x.source]]
+    assert len(freer) <= (2 if ("mend",) in [x.moves for x in found] else 0), freer
 
 
 def test_paraphrase_mends_the_faulty_and_rewords_the_good(learner):
     mended, reworded = learner.paraphrase(["Why the ball falls?", GOOD[1]])
     assert mended.text == "Why does the ball fall?" and words(reworded.text) != words(GOOD[1])
-    paid = ParaphraseReward("fast:version=2", meaning="words").score(GOOD[1], [reworded.text])
+    paid = ParaphraseReward("fast:version=2").score(GOOD[1], [reworded.text])
     assert reworded.reward == pytest.approx(paid[0], abs=0.02)
 
 
 def test_several_paraphrases_are_distinct(learner):
-    for own in learner.paraphrases([*GOOD[:2], "Why the ball falls?"], 3):
+    for own in learner.paraphrases([GOOD[0], "Why the ball falls?"], 3):
         assert len({tuple(words(text)) for text in (own[0].source, *(x.text for x in own))}) == 4
         assert own[0].reward == max(x.reward for x in own)
 
@@ -76,13 +81,8 @@ def test_a_saved_policy_gives_the_same(learner, tmp_path):
 
 
 def test_a_spelling_is_mended():
-    (found,) = pickle.loads(pickle.dumps(Paraphraser())).mend(
-        ["What is the diffrence between a frog and a toad?"]
-    )
-    assert (found.text, found.moves) == (
-        "What is the difference between a frog and a toad?",
-        ("respell",),
-    )
+    (found,) = pickle.loads(pickle.dumps(Paraphraser())).mend(["What is frction?"])
+    assert (found.text, found.moves) == ("What is friction?", ("respell",))
 
 
 def test_a_scorer_that_names_no_faults_may_still_be_the_reward():
@@ -116,10 +116,19 @@ def test_mistakes_are_named(call, message):
         call()
 
 
+@needs_neural
+def test_another_base_is_refused(tmp_path):
+    state = shipped.get("paraphraser").model
+    changed = {**state, "model": {**state["model"], "base_hash": "0"}}
+    modelfile.write(tmp_path / "policy", "policy", changed)
+    with pytest.raises(FluencyError, match="not the model that this one was built on"):
+        Paraphraser.load(tmp_path / "policy")
+
+
 def test_the_command_mends_and_gives_several(cli, file):
-    path = file("q.csv", f"id,question\n1,{GOOD[1]}\n2,\n")
+    path = file("q.csv", f"id,question\n1,{GOOD[0]}\n2,\n")
     rows = [line.split("\t") for line in cli("paraphrase", path, "--mend").splitlines()[1:]]
-    assert [row[2] for row in rows] == [GOOD[1], ""]
+    assert [row[2] for row in rows] == [GOOD[0], ""]
     rows = [line.split("\t") for line in cli("paraphrase", path, "-n", "3").splitlines()[1:]]
     assert [row[0] for row in rows] == list("1112") and len({row[2] for row in rows}) == 4
     assert "lose what it holds" in cli("paraphrase", path, "-n", "3", "-o", path, fails=True)

@@ -9,7 +9,7 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-import export
+import graphs
 import meaning_groups as groups
 import meaning_progress
 import numpy as np
@@ -21,11 +21,10 @@ from meaning_network import Aligner
 from fluency.core import modelfile
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-STEPS, GROUPS_PER_STEP = 640, 12
+STEPS, GROUPS_PER_STEP = 1600, 12
 ENCODER_RATE, HEAD_RATE = 1.5e-4, 1.5e-3
 ANCHOR_WEIGHT = 1.5  # keeps each sentence's vector near the base's, whose cosine grades similarity
 SMOOTHING = 0.01
-WORD_STEPS = 24  # each side of 0, in the word vectors: it keeps the file under 20 MB
 DOUBT = 4  # a power of the teacher's chances: it lets many a merely related word pass
 LONGEST = 150  # characters; the few longer texts would cost more than they teach
 
@@ -33,7 +32,7 @@ LONGEST = 150  # characters; the few longer texts would cost more than they teac
 def one_pass(rng: Random, taught: list[Group]) -> list[Group]:
     natural = groups.questions(rng)
     cheat = groups.Cheats(natural, rng)
-    written = [groups.triple(row) for row in rng.sample(groups.rows("*.tsv", "train"), 3000)]
+    written = [groups.triple(row) for row in rng.sample(groups.rows("*.tsv", "train"), 4500)]
     written += [groups.chosen(line, rng) for line in groups.choices("train") * 2]
     for group in written:
         if not group.rough and rng.random() < 0.15:
@@ -100,10 +99,8 @@ def trained(base: str, steps: list[list[Group]], checkpoint: Path) -> Aligner:
 
 
 def write(network: Aligner, path: Path) -> None:
-    types = network.encoder.embeddings.token_type_embeddings.weight.data
-    types[1] = types[0]  # the runtime marks capitals, which must not sway this model
     head = {name: w.numpy().T.copy() for name, w in network.head.state_dict().items()}
-    graph = export.onnx_graph(network.encoder, WORD_STEPS)
+    graph = graphs.bert(network.encoder)
     model = {"graph": graph, "tokenizer": network.tokenizer.to_str(), "head": head}
     modelfile.write(path, "scorer", {"name": "meaning", "settings": {}, "model": model})
 

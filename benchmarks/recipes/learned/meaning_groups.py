@@ -13,7 +13,7 @@ import public
 from fluency.corpora import catalogue
 from fluency.reward.cheats import altered, mangled, names
 from fluency.reward.near_copies import near_copies
-from fluency.reward.wording import LIGHT
+from fluency.reward.wording import LIGHT, Wording
 from fluency.text.morphology import inflect
 
 HOME = Path(__file__).parents[3] / "corpora/meaning"
@@ -191,7 +191,11 @@ def mended(row: dict[str, str]) -> Group:
 
 def corrected(row: dict[str, str]) -> Group:
     wrong = taken_back(row["better"], row["worse"])
-    return Group([row["better"]], [wrong] if wrong else [], [row["worse"]])
+    group = Group([row["better"]], [wrong] if wrong else [], [row["worse"]])
+    said, meant = Wording(row["worse"]), Wording(row["better"])
+    if said.markers and {*said.words} - {*meant.words} - LIGHT:  # what was taken back, but kept
+        group.broken.append(" ".join(said.words).capitalize() + "?")
+    return group
 
 
 def rewrites(rng: Random) -> list[Group]:

@@ -9,7 +9,7 @@ from fluency import ParaphraseReward
 from fluency.core import modelfile
 from fluency.reward.learning.directed import Directed
 
-SCORER, MEANING = "fast:version=2", "words"
+SCORER, MEANING = "fast:version=2", "learned:version=1"
 RESTS_ON = {"diagnoser": SCORER, "reward": {"scorer": SCORER, "meaning": MEANING}}
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     policy = parser.add_mutually_exclusive_group()
     policy.add_argument("--train", metavar="FILE", help="first learn a policy on these questions")
     policy.add_argument(
-        "--model", metavar="NAME", help="moves (the default), or a saved policy's file"
+        "--model", metavar="NAME", help="moves (the default), neural, or a saved policy's file"
     )
     task = parser.add_mutually_exclusive_group()
     task.add_argument("--mend", action="store_true", help="leave a good question as it is")

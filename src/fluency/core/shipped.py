@@ -15,6 +15,7 @@ from fluency.core.errors import FluencyError
 
 DATA = Path(__file__).parent.parent / "data"
 FIRST = 1  # what a file means if it records no version
+_KINDS = {"policy": "policy", "paraphraser": "policy", "ranker": "pretrained ranker"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,8 @@ class Shipped:
 
     @cached_property
     def model(self) -> dict[str, Any]:
-        if self.name == "policy":
-            return modelfile.read(self.path, "policy")
+        if self.name in _KINDS:
+            return modelfile.read(self.path, _KINDS[self.name])
         return modelfile.read(self.path, "scorer")["model"]
 
     @cached_property

@@ -17,11 +17,11 @@ KEPT_SOURCES = 512  # a trainer offers many candidates for each source, so sourc
 TOPIC_COSINE, COSINE_RANGE = 0.4, 0.55
 SENTENCE_SHARE, WORD_SHARE = 0.3, 0.7  # words keep the most: the model misses small changes
 
-SHARPNESS = 2.0  # times the learned log-odds, so that a doubtful candidate earns little
-BY_WORDS = 0.15  # the share that shared words earn: it orders the candidates that the model rejects
+BY_WORDS = 0.1  # the share that shared words earn: it orders the candidates that the model rejects
 CUT_SHORT = 0.4  # the model forgives a lost ending too easily, as speakers take words back
 OPPOSED = 0.3  # a listed opposite, in case the model misses it
-REORDERED = 1.5  # least log-odds of a mended word order, which the models can take for new roles
+REORDERED = 3.0  # least log-odds of a mended word order, which the models can take for new roles
+RESPELT = 0.7  # least verdict on a mended typo, whose pieces the models can take for another word
 ENTAILMENT_SHARE = 0.6  # of the log-odds
 HOPELESS = -6.0  # log-odds from the small model, under which the large one is not asked
 
@@ -53,6 +53,7 @@ class Words:
     name = "words"
     models: tuple[str, ...] = ()  # the shipped ones that it rests on
     charges_additions = True  # whether added words lower its verdict by themselves
+    leaves_a_core = False  # whether it is worth running beside the scorer
 
     def __init__(self, models: Sequence[shipped.Shipped] = ()) -> None:
         self._models, self._sources = {model.name: model for model in models}, _Sources()
@@ -109,7 +110,7 @@ class Learned(Words):
 
     name = "learned"
     models: tuple[str, ...] = ("meaning",)
-    charges_additions = False
+    charges_additions, leaves_a_core = False, True
     rules = 0.25  # a power of the words' rules: they are a check, but misjudge free paraphrases
 
     def __call__(self, matches: Sequence[Match]) -> np.ndarray:
@@ -125,8 +126,9 @@ class Learned(Words):
         overlap, facts, order, short, opposed = np.array(
             [(m.overlap(), m.facts(), m.order(), m.cut_short(), m.contrasts()) for m in matches]
         ).T
-        kept = (1 - BY_WORDS) * sigmoid(SHARPNESS * odds) + BY_WORDS * overlap * facts
+        kept = (1 - BY_WORDS) * sigmoid(odds) + BY_WORDS * overlap * facts
         found = kept * cosines * facts**self.rules * order
+        found = np.maximum(found, [RESPELT * match.respells() for match in matches])
         return found * np.where(short, CUT_SHORT, 1) * np.where(opposed, OPPOSED, 1)
 
     def _checked(self, pairs: Sequence[tuple[str, str]], odds: np.ndarray) -> np.ndarray:
@@ -138,6 +140,7 @@ class Entailment(Learned):
 
     name = "entailment"
     models = ("meaning", "entailment")
+    leaves_a_core = False
     rules = 0.1
 
     def _checked(self, pairs: Sequence[tuple[str, str]], odds: np.ndarray) -> np.ndarray:

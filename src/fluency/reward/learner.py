@@ -11,12 +11,17 @@ from fluency.core.errors import FluencyError, unknown
 from fluency.core.scorer import as_texts
 from fluency.core.spec import parse_options
 from fluency.reward.learning.directed import Directed
+from fluency.reward.learning.generative import Generative
 from fluency.reward.learning.policy import Rewrite
 from fluency.reward.learning.undirected import Undirected
 from fluency.reward.reward import MAX_CHARACTERS, ParaphraseReward
 from fluency.scorers import ScorerLike
 
 MOST_PARAPHRASES = 20  # of one question; past this, few are distinct
+_SHIPPED = {
+    "moves": ("policy", ["version"]),
+    "neural": ("paraphraser", ["version", "base", "device"]),
+}
 
 
 def _questions(questions: Iterable[str]) -> list[str]:
@@ -29,16 +34,16 @@ def _questions(questions: Iterable[str]) -> list[str]:
     return sources
 
 
-def _found(path: str | os.PathLike[str]) -> Mapping[str, Any]:
-    """The policy that a path or a shipped one's spec names."""
+def _found(path: str | os.PathLike[str]) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+    """The policy that a path or a shipped one's spec names, and the spec's options."""
     name, _, listed = path.partition(":") if isinstance(path, str) else ("", "", "")
-    if name != "moves" or os.path.isfile(path):
-        return modelfile.read(path, "policy")
-    options = parse_options(listed)
+    if name not in _SHIPPED or os.path.isfile(path):
+        return modelfile.read(path, "policy"), {}
+    (file, known), options = _SHIPPED[name], parse_options(listed)
     for key in options:
-        if key != "version":
-            raise unknown("option", key, ["version"])
-    return shipped.get("policy", options.get("version")).model
+        if key not in known:
+            raise unknown("option", key, known)
+    return shipped.get(file, options.get("version")).model, options
 
 
 def _own_reward(state: Mapping[str, Any]) -> ParaphraseReward:
@@ -49,7 +54,11 @@ def _own_reward(state: Mapping[str, Any]) -> ParaphraseReward:
     return ParaphraseReward.restore(given)
 
 
-def _policy(state: Mapping[str, Any], reward: ParaphraseReward) -> Undirected | Directed:
+def _policy(
+    state: Mapping[str, Any], options: Mapping[str, Any], reward: ParaphraseReward
+) -> Undirected | Directed | Generative:
+    if "architecture" in state:
+        return Generative(state, reward, options)
     for kind in (Undirected, Directed):
         if kind.feature_set == state.get("feature_set", Undirected.feature_set):
             return kind(state, reward)
@@ -63,18 +72,21 @@ class Paraphraser:
 
     A new object has the shipped policy of moves, which needs no download: the faults that
     ``diagnose`` finds say which moves to try, and the reward picks among the results.
-    ``fit`` learns another.
+    ``fit`` learns another. ``Paraphraser.load("neural")`` is a sequence-to-sequence model.
     """
 
     def __init__(self, reward: ParaphraseReward | ScorerLike | None = None) -> None:
-        self._adopt(shipped.get("policy").model, reward)
+        self._adopt(shipped.get("policy").model, {}, reward)
 
     def _adopt(
-        self, state: Mapping[str, Any], reward: ParaphraseReward | ScorerLike | None
+        self,
+        state: Mapping[str, Any],
+        options: Mapping[str, Any],
+        reward: ParaphraseReward | ScorerLike | None,
     ) -> None:
         reward = _own_reward(state) if reward is None else reward
         self._reward = reward if isinstance(reward, ParaphraseReward) else ParaphraseReward(reward)
-        self._policy = _policy(state, self._reward)
+        self._policy = _policy(state, options, self._reward)
 
     def paraphrase(self, questions: Iterable[str]) -> list[Rewrite]:
         """A result per question: its ``source``, the ``text``, the ``moves`` and the ``reward``.
@@ -111,10 +123,10 @@ class Paraphraser:
     def load(
         cls, path: str | os.PathLike[str], reward: ParaphraseReward | ScorerLike | None = None
     ) -> Self:
-        """A saved policy, or a shipped one: "moves", or "moves:version=1".
+        """A saved policy, or a shipped one: "moves" or "neural", as in "moves:version=1".
 
         It has the reward that it was saved with, unless another is given.
         """
         self = cls.__new__(cls)
-        self._adopt(_found(path), reward)
+        self._adopt(*_found(path), reward)
         return self

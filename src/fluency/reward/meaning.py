@@ -5,9 +5,20 @@ from difflib import get_close_matches
 from itertools import pairwise
 from os.path import commonprefix
 
+from wordfreq import zipf_frequency
+
 from fluency.grammar.sentence import AUXILIARIES
 from fluency.reward.contrasts import COMPARISONS, OPPOSITES, QUANTITIES, UNITS
-from fluency.reward.wording import ARTICLES, FILLERS, HEAVIEST, LIGHT, NEGATIONS, Wording, entry
+from fluency.reward.wording import (
+    ARTICLES,
+    FILLERS,
+    HEAVIEST,
+    LIGHT,
+    LONGEST_WORD,
+    NEGATIONS,
+    Wording,
+    entry,
+)
 from fluency.text.morphology import readings
 
 _RELATIONS = frozenset(["to", "from", "by", "on", "than", "into", "before", "after"])
@@ -18,6 +29,7 @@ _FRAME = re.compile(
     r"(?i)(?:please )?(?:(?:can|could|would|will) you (?:please )?(?:tell me|explain|say)|tell me"
     r"|(?:do you|does anyone) know|is it (?:true|the case) that|i wonder|i(?:'d| would) like to know)\b"
 )
+_WORDY = re.compile(r"(?i)\bwhether it(?: is|['’]s) (?:true|the case) that\b")
 _SLIP = re.compile(
     r"\b(?:a (?!one|once|eu|and\b|or\b|is\b|in\b)[aeio][a-z]+|an [b-df-gj-np-tv-z][aeiouylrh][a-z]+"
     r"|(?:does|is|was|has) (?:you|we|they)|(?:are|were) (?:it|he|she))\b"
@@ -27,6 +39,7 @@ _SLIP = re.compile(
 LEAST_STEM = 4  # letters; shorter words begin alike by chance
 SHARED_START = 0.7  # of the shorter stem
 NEAR_SPELLING = 0.8  # difflib's ratio: about one letter in five may differ
+NO_WORD, COMMON_WORD = 1.3, 3.0  # Zipf frequencies
 
 # How much a word counts that the speaker may have taken back.
 BEFORE_RESTART = 0.1  # the whole question began again, so it is almost surely not meant
@@ -139,6 +152,23 @@ class Match:
         first = self.candidate.words[0]
         return ours == theirs and (first in AUXILIARIES or first == self.candidate.wh)
 
+    def respells(self) -> bool:
+        """Whether it only puts a common word for one that is spelt nearly alike, and is no word."""
+        ours, theirs = self.source.words, self.candidate.words
+        changed = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
+        if len(ours) != len(theirs) or len(changed) != 1:
+            return False
+        ((typed, mended),) = changed
+        return (
+            typed.isalpha()
+            and typed in self.source.text  # as it is, in lower case: a name may be rare
+            and len(typed) <= LONGEST_WORD
+            and abs(len(typed) - len(mended)) <= 1
+            and zipf_frequency(typed, "en") < NO_WORD
+            and zipf_frequency(mended, "en") > COMMON_WORD
+            and bool(get_close_matches(typed, [mended], cutoff=NEAR_SPELLING))
+        )
+
     def facts(self) -> float:
         """What similarity misses: a changed number, name, negation, wh-word or role."""
         source, candidate, kept = self.source, self.candidate, 1.0
@@ -219,6 +249,11 @@ class Match:
             return all(known & {word, *readings(word).values()} for word in inside.words)
         rest = iter(self.candidate.spoken)
         return all(word in rest for word in self.source.spoken)
+
+    def frames(self) -> int:
+        """How many empty phrases it brings in: "Can you tell me", "whether it is true that"."""
+        ours, theirs = self.source.text, self.candidate.text
+        return sum(bool(find(theirs) and not find(ours)) for find in (_FRAME.match, _WORDY.search))
 
     def labels(self) -> bool:
         """Whether it opens with a label of its own: "Paraphrase: ..."."""

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
+from fluency.core.cores import threads
 from fluency.core.errors import FluencyError, FluencyWarning
 from fluency.core.faults import NOT_A_QUESTION
 from fluency.core.normalising import is_blank
@@ -21,10 +23,12 @@ from fluency.scorers import DEFAULT, ScorerLike, load, restore
 MAX_CHARACTERS = 1000  # far over any one question, and it bounds what a runaway completion costs
 _KEPT_SOURCES = 4096  # a trainer offers many candidates for each source, so sources are cached
 _BATCH = 512  # candidates whose readings are held at once
+_WORTH_A_THREAD = 32  # candidates
 
 SLIP = 0.3  # what is left of the fluency after each sure fault that the scorer may have missed
 STATEMENT = 0.05  # and what is left if the text asks nothing
 LABELLED = 0.2  # of the economy, if a label comes before the question
+FRAMED = 0.4  # and after each empty phrase: a learner hides a change of meaning behind one
 # Tinkering is paid as a repair, by the fluency it gains. A gain of about a quarter earns in full.
 TINKERING, PER_GAIN = 0.2, 3
 LEAST_NOVELTY = 0.1  # above a copy's 0, so that a learner gains by trying
@@ -151,10 +155,12 @@ class ParaphraseReward:
     def _factors(self, sources: list[str], texts: list[str]) -> np.ndarray:
         read = {text: Wording(text) for text in dict.fromkeys(texts)}
         matches = [Match(_source(s), read[t]) for s, t in zip(sources, texts, strict=True)]
-        meaning = np.zeros(len(matches))
-        if worded := [i for i, m in enumerate(matches) if m.source.words and m.candidate.words]:
-            meaning[worded] = self._judge([matches[i] for i in worded])
-        fluency = self._fluency(list(read.values()))
+        if self._judge.leaves_a_core and threads() > 1 and len(texts) >= _WORTH_A_THREAD:
+            with ThreadPoolExecutor(1) as pool:  # a user's scorer stays in the user's thread
+                pending = pool.submit(self._meaning, matches)
+                fluency, meaning = self._fluency(list(read.values())), pending.result()
+        else:
+            fluency, meaning = self._fluency(list(read.values())), self._meaning(matches)
         fluency = np.array(list(map(dict(zip(read, fluency, strict=True)).get, texts)))
         fluency *= [SLIP ** match.slips() for match in matches]
         novelty = np.array([0.0 if match.copies() else 1.0 for match in matches])
@@ -163,10 +169,17 @@ class ParaphraseReward:
         if not self._judge.charges_additions:
             slight = [tinkers or m.pads() for tinkers, m in zip(slight, matches, strict=True)]
             economy[[match.labels() for match in matches]] *= LABELLED
+            economy *= [FRAMED ** match.frames() for match in matches]
         if small := [i for i in range(len(matches)) if novelty[i] and meaning[i] and slight[i]]:
             gain = fluency[small] - self._before([matches[i].source for i in small])
             novelty[small] = np.clip(TINKERING + PER_GAIN * gain, LEAST_NOVELTY, 1)
         return np.column_stack([fluency, meaning, novelty, economy])
+
+    def _meaning(self, matches: list[Match]) -> np.ndarray:
+        meaning = np.zeros(len(matches))
+        if worded := [i for i, m in enumerate(matches) if m.source.words and m.candidate.words]:
+            meaning[worded] = self._judge([matches[i] for i in worded])
+        return meaning
 
     def _before(self, sources: list[Wording]) -> list[float]:
         """The sources' own fluency."""

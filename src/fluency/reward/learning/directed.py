@@ -42,15 +42,14 @@ REPAIRS: dict[str, tuple[Callable[[Sentence, range], Edits], ...]] = {
     NOT_A_QUESTION: (*_ASKING, f.add_subject),
 }  # fmt: skip
 REWORDINGS: tuple[Callable[[Sentence], Edits], ...] = (
-    rewordings.change_opening, rewordings.recast, rewordings.embed, rewordings.passive,
+    rewordings.change_opening, rewordings.recast, rewordings.passive,
     rewordings.synonym, moves.move_clause, moves.move_preposition, moves.possessive,
 )  # fmt: skip
 
 STEPS, TRIES = 4, 6  # few questions have more faults; each try costs a call of the reward
 # These have so many forms that one would often fool the scorer, so they need a likely fault.
 _WILD, _LIKELY = (r.add_word, r.move_words), 0.5
-# These only wrap the question, which the reward overpays. They serve where several are wanted.
-_FRAMES = ("embed", "recast")
+_WORDY = "recast"  # the reward overpays this move, so it serves only where several are wanted
 _FARTHEST = 3  # words between an edit and a fault; any more count as this many
 _CHANCES = 4  # grades of a fault's probability
 
@@ -185,7 +184,7 @@ class Directed(LinearPolicy, Mender):
         owners, rng = list(range(len(drafts))), Random(0)
 
         def offer(draft: Draft, s: Sentence, spacing: Spacing) -> list[_Option]:
-            return [o for o in _rewordings(draft, s, spacing) if n > 1 or o.move not in _FRAMES]
+            return [o for o in _rewordings(draft, s, spacing) if n > 1 or o.move != _WORDY]
 
         for most in (TRIES + n, 1 + n // TRIES)[: 1 + (n > 1)]:
             picks = list(self._picks(drafts, offer, most, rng, 0))

@@ -106,7 +106,7 @@ class Mender:
         for i, draft in enumerate(drafts):
             if (text := punctuated(draft.text)) != draft.text:
                 drafts[i] = draft.then("punctuate", text)
-        worded = [i for i, draft in enumerate(drafts) if words(draft.text)]
+        worded = [i for i, draft in enumerate(drafts) if len("".join(words(draft.text))) > 1]
         for i, draft in zip(worded, self._diagnosed([drafts[i] for i in worded]), strict=True):
             drafts[i] = draft
         faulty = [i for i, draft in enumerate(drafts) if draft.faults]

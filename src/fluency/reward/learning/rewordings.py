@@ -35,7 +35,7 @@ _MEASURES = {
 }  # fmt: skip
 _SYNONYMS = [
     group.split()
-    for group in """begin start, happen occur, find determine, need require, buy purchase,
+    for group in """begin start, happen occur, need require, buy purchase,
     choose select pick, stay remain, get obtain, kind type sort, large big, calculate compute,
     fix repair mend, change alter, show indicate, try attempt, stop halt, affect influence,
     build construct, help assist, allow permit, explain describe, end finish, main chief,
@@ -95,25 +95,6 @@ def recast(s: Sentence) -> Edits:
         if s.lower[0] == "why" and s.auxiliary == 1:
             for opening in ("how come", "what is the reason that", "why is it that"):
                 yield 0, len(s.words), [*opening.split(), *clause]
-        if s.auxiliary == 0 and s.lower[0] in BE | DO and not {"or", "you", "any"} & {*s.lower}:
-            for opening in ("is it true that", "is it the case that"):
-                yield 0, len(s.words), [*opening.split(), *clause]
-
-
-def embed(s: Sentence) -> Edits:
-    """Where does it land? -> Can you tell me where it lands?"""
-    n = len(s.words)
-    owns = s.auxiliary is not None and s.lower[s.auxiliary][:2] == "ha" and not s.tagged("VBN")
-    if s.wh == 0 and (s.subject is None or owns):
-        asked = [s.words]
-    elif s.wh == 0:
-        asked = [[*s.words[: s.auxiliary], *clause] for clause in _stated(s)]
-    elif s.auxiliary == 0 and "you" not in s.lower:
-        asked = [["whether", *clause] for clause in _stated(s)]
-    else:
-        return
-    for opening in ("can you tell me", "do you know"):
-        yield from ((0, n, [*opening.split(), *words]) for words in asked)
 
 
 def passive(s: Sentence) -> Edits:

@@ -1,0 +1,64 @@
+"""The neural policy: a sequence-to-sequence model writes the candidates."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import Any, NoReturn
+
+from fluency.core.errors import FluencyError, require
+from fluency.core.normalising import tidy
+from fluency.reward.learning.mender import MARGIN, NEAR_TIE, Draft, Mender
+from fluency.reward.reward import ParaphraseReward
+
+ARCHITECTURE = "seq2seq-1"
+MEND, REWORD = "mend", "reword"  # the two tasks, each a prompt's first word
+BEAMS = 4
+GOOD_ENOUGH = 0.85  # merit; a likeliest repair that has it is taken without a search
+
+
+class Generative(Mender):
+    def __init__(
+        self, state: Mapping[str, Any], reward: ParaphraseReward, options: Mapping[str, str]
+    ) -> None:
+        if state["architecture"] != ARCHITECTURE:
+            raise FluencyError(
+                f"this release does not know the architecture {state['architecture']!r}; "
+                "upgrade fluency-rankstats"
+            )
+        require("neural", "torch", "transformers")
+        from fluency.backends.seq2seq import Writer
+
+        super().__init__(state, reward)
+        self._model = state["model"]
+        self._writer = Writer(self._model, options.get("device", "auto"), options.get("base"))
+
+    def stored(self) -> dict[str, Any]:
+        diagnoser = self._diagnoser.stored()
+        return {"architecture": ARCHITECTURE, "model": self._model, "diagnoser": diagnoser}
+
+    def fit(self, sources: list[str], rounds: int, rng: Random) -> NoReturn:
+        raise FluencyError(
+            "only a policy of moves can be fitted here; "
+            "train a neural one with benchmarks/recipes/learned/paraphraser.py"
+        )
+
+    def _written(self, task: str, drafts: list[Draft], beams: int) -> list[list[Draft]]:
+        found = self._writer.write(task, [draft.text for draft in drafts], beams)
+        return [
+            [draft.then(task, tidy(text)) for text in texts if tidy(text) != draft.text]
+            for draft, texts in zip(drafts, found, strict=True)
+        ]
+
+    def _repaired(self, drafts: list[Draft]) -> list[Draft]:
+        best, active = list(drafts), list(range(len(drafts)))
+        for beams in (1, BEAMS):
+            offers = self._written(MEND, [drafts[i] for i in active], beams)
+            owners = [i for i, own in zip(active, offers, strict=True) for _ in own]
+            judged = self._judged([draft for own in offers for draft in own])
+            for i, draft in zip(owners, judged, strict=True):
+                if draft.merit > max(NEAR_TIE * best[i].merit, drafts[i].merit + MARGIN):
+                    best[i] = draft
+            active = [i for i in active if best[i].merit < GOOD_ENOUGH]
+        return best
+
+    def _reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
+        return self._written(REWORD, drafts, max(BEAMS, 3 * n))

@@ -1,22 +1,32 @@
-"""The ranker on real ratings: python benchmarks/ranking.py [quiz mrbench stec acts speed]
+"""The ranker on real ratings: python benchmarks/ranking.py [quiz mrbench neural bridge stec acts speed]
 
-Every figure is cross-validated by group, with the default learner.
+Every trained figure is cross-validated by group, with the default learner.
 """
 
 import sys
+import time
 from collections import Counter, defaultdict
-from random import Random
+from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold
 from timing import best
 
+import rankstats
 from fluency import Ranker, ranking
 from fluency.corpora import catalogue
+from fluency.ranking.ablation import held_out, splits
 from fluency.ranking.contexts import Turn
 from fluency.ranking.discourse import Transitions
+from fluency.ranking.features import SETS
+from fluency.ranking.ranker import mean_tau
 from fluency.ranking.reading import read_contexts
+
+sys.path.append(str(Path(__file__).parent / "recipes" / "learned"))
+import public
+
+CURVE = (2, 5, 10, 20, 50, 100, 200)
 
 
 def report(title, data, **options):
@@ -31,21 +41,95 @@ def report(title, data, **options):
     return found
 
 
+def figures(golds, scores, groups):
+    """A tied pair counts as half right. Intervals resample the groups."""
+    tau = rankstats.bootstrap(mean_tau(golds, scores), clusters=groups)
+    pairs = [
+        np.sign(own[:, None] - own)[gold[:, None] > gold] / 2 + 0.5
+        for gold, own in zip(golds, scores, strict=True)
+    ]
+    right = share(np.concatenate(pairs), np.repeat(groups, list(map(len, pairs))))
+    return f"τ-b {tau.statistic:.3f} ({tau.interval[0]:.2f} to {tau.interval[1]:.2f}), {right}"
+
+
+def share(right, groups):
+    found = rankstats.bootstrap(right, clusters=groups)
+    low, high = found.interval
+    return f"{found.statistic:.3f} ({low:.2f} to {high:.2f}) of {len(right):,} pairs"
+
+
+class Rated:
+    """The features are found once. The pretrained ranker's score is one of them."""
+
+    def __init__(self, corpus, **options):
+        ranker = Ranker(**options)
+        self.design, self.golds = ranker._prepare(corpus)
+        self.folds, self.groups = splits(self.design.contexts, 10)
+        self.features = ranker.features_
+
+    def untrained(self, *names):
+        for name in names:
+            column = self.design.matrix[:, self.design.names.index(name)].toarray().ravel()
+            scores = np.split(column, self.design.starts[1:-1])
+            print(f"  untrained, {name}: {figures(self.golds, scores, self.groups)}", flush=True)
+
+    def trained(self, title, features=None, size=None, golds=None):
+        """``size`` contexts are drawn from each fold's training side."""
+        rng, golds = np.random.default_rng(0), golds or self.golds
+        folds = [(np.sort(rng.permutation(train)[:size]), test) for train, test in self.folds]
+        scores = held_out(self.design, golds, folds, features or self.features, "maxent")
+        print(f"  {title}: {figures(golds, scores, self.groups)}", flush=True)
+
+
+def rated(corpus):
+    own, rng = Rated(corpus, features="standard,parts"), np.random.default_rng(0)
+    own.untrained("length: words", "fluency: fast", "parts: score")
+    own.trained("standard,parts")
+    own.trained("baseline features", SETS["baseline"])
+    for size in CURVE:
+        own.trained(f"{size} contexts", size=size)
+    for size in (10, 50, None):
+        own.trained(f"{size or 'all'} contexts, -parts", {*own.features} - {"parts"}, size)
+    own.trained("shuffled ratings", golds=[rng.permutation(gold) for gold in own.golds])
+
+
 def quiz():
-    report("standard", "quiz-design")
-    report("all, with neural", "quiz-design", features="all", scorers=["fast", "neural"])
+    rated("quiz-design")
 
 
 def mrbench():
-    report("standard", "mrbench")
-    rng, data = Random(0), list(catalogue.rows("mrbench", "ranking"))
-    for context in data:
-        ratings = [candidate["ratings"] for candidate in context["candidates"]]
-        for candidate, rating in zip(
-            context["candidates"], rng.sample(ratings, len(ratings)), strict=True
-        ):
-            candidate["ratings"] = rating
-    report("standard, on shuffled ratings", data)
+    rated("mrbench")
+
+
+def neural():
+    own = Rated("quiz-design", features="standard,neural_parts", scorers=["fast", "neural"])
+    own.untrained("neural_parts: score")
+    own.trained("standard,neural_parts")
+
+
+def bridge():
+    """Every split. Pairs are resampled by lesson; like length is within a quarter, in words."""
+    rows = [
+        row
+        for part in ("train", "validation", "test")
+        for row in public.document("bridge", f"dataset/{part}.json")
+    ]
+    contexts = [
+        {
+            "history": [{"speaker": m["user"], "text": m["text"]} for m in row["c_h"]],
+            "candidates": [" ".join(m["text"] for m in row[side]) for side in ("c_r_", "c_r")],
+        }
+        for row in rows
+    ]
+    lessons = np.array([row["c_id"].partition("_")[0] for row in rows])
+    sizes = np.array([[len(text.split()) for text in x["candidates"]] for x in contexts])
+    alike = sizes.max(1) <= 1.25 * sizes.min(1)
+    scores = np.array(Ranker.load("pretrained").predict(contexts))
+    for name, values in (("pretrained", scores), ("prefer the longer", sizes)):
+        right = np.sign(values[:, 0] - values[:, 1]) / 2 + 0.5
+        print(
+            f"  {name}: {share(right, lessons)}; like length {share(right[alike], lessons[alike])}"
+        )
 
 
 def stec():
@@ -108,15 +192,22 @@ def acts():
 
 def speed():
     starter = list(catalogue.rows("starter", "ranking"))
-    ranker = Ranker().fit(starter)
-    fresh = iter(dict.fromkeys(row["text"] for row in catalogue.rows("quiz-design")))
-    times = [
-        best(
-            lambda: ranker.rank([{**starter[0], "candidates": [next(fresh) for _ in range(6)]}]), 1
-        )
-        for _ in range(40)
-    ]
-    print(f"  six unseen candidates: median {1000 * np.median(times):.0f} ms")
+    rankers = {
+        "pretrained": Ranker.load("pretrained"),
+        "trained": Ranker(features="standard,parts").fit(starter),
+        "pretrained:neural=true": Ranker.load("pretrained:neural=true"),
+    }
+    for corpus in ("quiz-design", "mrbench"):
+        full = [x for x in catalogue.rows(corpus, "ranking") if len(x["candidates"]) >= 6]
+        for i, (name, ranker) in enumerate(rankers.items()):  # no context is met twice
+            times = []
+            for context in full[i::9][: 8 if "neural" in name else 25]:
+                start = time.process_time()
+                ranker.rank([{**context, "candidates": context["candidates"][:6]}])
+                times.append(time.process_time() - start)
+            print(
+                f"  {name}, six from {corpus}: median {1000 * np.median(times[1:]):.0f} ms of CPU"
+            )
 
     def copies(n):  # numbered, so that no text is met twice
         return [
@@ -136,6 +227,6 @@ def speed():
     )
 
 
-for part in sys.argv[1:] or ["quiz", "mrbench", "stec", "acts", "speed"]:
+for part in sys.argv[1:] or ["quiz", "mrbench", "neural", "bridge", "stec", "acts", "speed"]:
     print(part, flush=True)
     globals()[part]()

@@ -1,13 +1,15 @@
 """A ranker inside a running tutor."""
 
+import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from ranking_data import STARTER
-from support import needs_neural
+import requests
+from ranking_data import BUS, MAGNETS, STARTER
+from support import ROOT, needs_neural
 
 from fluency import FluencyError, Ranker
 from fluency.ranking.reading import read_contexts
@@ -65,3 +67,37 @@ def test_threads_share_a_ranker(features, tmp_path):
     assert warnings.filters == filters
     for found, context in zip(together, contexts, strict=True):
         np.testing.assert_array_equal(found, ranker.predict(context))
+
+
+@pytest.fixture
+def service():
+    command = [sys.executable, ROOT / "examples/tutor_service.py", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.terminate()
+
+
+def test_the_service_under_load(service):
+    def post(body):
+        with requests.Session() as session:
+            session.trust_env = False  # no proxy stands between us and our own port
+            return session.post(service, json=body, timeout=120, headers={"Connection": "close"})
+
+    poor = {**MAGNETS, "candidates": ["Who won the cup final?", ""]}
+    good = [BUS, MAGNETS, poor, {"messages": CHAT, "candidates": ["Why did the bulb come on?"]}]
+    bad = [[], {"candidates": ["Why?"] * 33}, {"messages": ["Hello"], "candidates": ["Why?"]}]
+    ranker = Ranker.load("pretrained")
+    expected = list(zip(good, ranker.predict(good), ranker.choose(good), strict=True))
+    assert expected[2][2] is None
+    with ThreadPoolExecutor(32) as pool:
+        replies = list(pool.map(post, (good + bad) * 20))
+    for i, reply in enumerate(replies):
+        if i % 7 >= len(good):
+            assert reply.status_code == 400 and reply.json()["error"]
+            continue
+        context, scores, chosen = expected[i % 7]
+        assert [c["score"] for c in reply.json()["candidates"]] == scores.tolist()
+        assert reply.json()["ask"] == (None if chosen is None else context["candidates"][chosen])
+    assert post({"passage": "x" * 300_000, "candidates": []}).status_code == 413

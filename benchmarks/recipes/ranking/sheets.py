@@ -25,7 +25,7 @@ ASK = (
     'Write a question about the passage whose answer is "{answer}".\n\n{passage}',
     '{passage}\n\nThe answer is "{answer}". What is the question?',
 )
-SAMPLES = {"google/flan-t5-small": 3, "google/flan-t5-base": 5}
+SAMPLES = {"google/flan-t5-small": 2, "google/flan-t5-base": 5}
 BATCH = 8
 rng = Random(0)
 
@@ -70,7 +70,7 @@ def generate(rows: list[Row]) -> None:
             prompts, owners = zip(*jobs[start : start + BATCH], strict=True)
             given = tokenizer(list(prompts), padding=True, return_tensors="pt")
             ids = model.generate(
-                **given, do_sample=True, temperature=0.8, top_k=20, max_new_tokens=28,
+                **given, do_sample=True, temperature=0.6, top_k=20, max_new_tokens=28,
                 num_return_sequences=samples,
             )  # fmt: skip
             for i, text in enumerate(tokenizer.batch_decode(ids, skip_special_tokens=True)):

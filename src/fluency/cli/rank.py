@@ -54,7 +54,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
             )
         if name == "apply":
             action.add_argument(
-                "--model", metavar="MODEL", help="without one, candidates are ordered by fluency"
+                "--model",
+                metavar="MODEL",
+                help="a trained ranker's file, pretrained, or pretrained:neural=true; without one, candidates are ordered by fluency",
+            )
+            action.add_argument(
+                "--min",
+                type=float,
+                metavar="SCORE",
+                help="mark the one candidate to ask, or none if the pretrained ranker scores all below this, such as 0.5",
             )
             action.add_argument(
                 "--scorer", "-s", metavar="SPEC", help=f"used without a model (default: {DEFAULT})"
@@ -72,13 +80,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _apply(args: argparse.Namespace) -> None:
     if args.model and args.scorer:
         raise FluencyError("a model has its own scorers; leave out --scorer or --model")
+    if args.min is not None and not args.model:
+        raise FluencyError("--min needs a model; add --model pretrained")
     table = open_contexts(common.source(args, args.data))
     contexts = read_contexts(table)
     outputs.check_extending(args, table.whole and (table.format == "jsonl" or not contexts[0].row))
+    chosen = None
     if args.model:
         ranker = ranking.Ranker.load(args.model)
-        scores = ranker.predict(contexts)
+        if args.min is not None:
+            chosen = ranker.choose(contexts, args.min)
         reasons = ranker.explain(contexts) if args.explain else None
+        scores = (
+            [np.array([found.score for found in own]) for own in reasons]
+            if reasons
+            else ranker.predict(contexts)
+        )
+        common.tell(f"ranked by {ranker.signature}")
+        if chosen and None in chosen:
+            common.tell(f"contexts with nothing worth asking: {chosen.count(None):,}")
     else:
         scorer = load(args.scorer or DEFAULT)
         flat = iter(scorer.score_rows([(c.text,) for x in contexts for c in x.candidates]).ravel())
@@ -89,16 +109,15 @@ def _apply(args: argparse.Namespace) -> None:
             else None
         )
         common.tell(
-            f"no model was given, so candidates are ordered by fluency alone ({scorer.spec})"
+            f"no model was given, so candidates are ordered by fluency alone ({scorer.spec}); try --model pretrained"
         )
     nested, to_file = contexts[0].row is not None, args.output not in (None, "-")
     piped = (
         "jsonl" if nested or table.format == "jsonl" else "csv" if table.format == "csv" else "tsv"
     )
     shown = not to_file and sys.stdout.isatty()
-    rows = annotated(
-        contexts, scores, reasons, shown or (to_file and "json" not in format_of(args.output))
-    )
+    flatten = shown or (to_file and "json" not in format_of(args.output))
+    rows = annotated(contexts, scores, reasons, flatten, chosen)
     columns = list(dict.fromkeys(column for row in rows for column in row))
     if shown and nested:
         wanted = ("context_id", "id", "text", *added_names(contexts).values())

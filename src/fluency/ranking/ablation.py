@@ -113,7 +113,7 @@ def _steps(present: Sequence[str], learner: str) -> Iterator[tuple[str, str, set
             groups ^= {step}
             yield f"then {'−' if step == 'pos' else '+'} {step}", learner, set(groups)
         yield "then + transitions", "ranksvm", groups
-    for step in ("fluency", "passage", "novelty", "peers", "words", *NEURAL):
+    for step in ("fluency", "faults", "passage", "novelty", "peers", "words", "parts", *NEURAL):
         yield f"baseline + {step}", learner, {*SETS["baseline"], step}
     for other in available():
         yield "all", other, set(present)

@@ -17,7 +17,7 @@ def added_names(contexts: Sequence[Context]) -> dict[str, str]:
     """The new columns' names: score_2, say, where the user has a score already."""
     taken = {name for x in contexts for c in x.candidates for name in c.row}
     taken.update(name for x in contexts for name in x.row or ())
-    return {name: unused(name, taken) for name in ("score", "rank", "reasons")}
+    return {name: unused(name, taken) for name in ("score", "rank", "ask", "reasons")}
 
 
 def annotated(
@@ -25,6 +25,7 @@ def annotated(
     scores: Sequence[np.ndarray],
     explanations: Sequence[Sequence[Explanation]] | None,
     flatten: bool,
+    chosen: Sequence[int | None] | None = None,
 ) -> list[Row]:
     """In the input's shape and order. ``flatten`` gives nested input a row per candidate."""
     numbered: list[tuple[int, Row]] = []
@@ -39,6 +40,8 @@ def annotated(
                 "score": float(own[j]),
                 "rank": int(rank) if rank.is_integer() else rank,
             }
+            if chosen:
+                added["ask"] = j == chosen[i]
             if explanations:
                 added["reasons"] = {
                     p.label: round(p.value, 3) for p in explanations[i][j].parts[:REASONS]

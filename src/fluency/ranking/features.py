@@ -2,22 +2,25 @@
 
 import math
 import re
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 
+from fluency.core import shipped
 from fluency.core.arrays import starts_of
 from fluency.core.errors import FluencyError, require, unknown
-from fluency.core.normalising import is_blank
 from fluency.core.scorer import Scorer
+from fluency.core.shipped import Shipped
 from fluency.ranking import discourse, lexical
 from fluency.ranking.contexts import Context
 from fluency.ranking.names import NAMES
+from fluency.ranking.pretrained import FILE, Pretrained
+from fluency.ranking.scoring import MODELS, Assessor
 
 _Group = Callable[..., Iterable[tuple[str, float]]]
 _LEXICAL: dict[str, _Group] = {
@@ -37,19 +40,19 @@ _DISCOURSE: dict[str, _Group] = {
     "match": discourse.match,
 }
 SCORE_RANGE = (-1e4, 1e12)  # wider than any real score: it only makes an infinite one finite
-NEURAL = ("semantic", "answered")
+MOST_ODDS = 30  # likewise, for the pretrained ranker's log-odds
+HUB = ("semantic", "answered")
+PRETRAINED = ("parts", "neural_parts")  # the stronger comes last
+NEURAL = (*HUB, "neural_parts")
 GROUPS = tuple(NAMES)
 SETS = {
     "surface": ("length", "wh", "pos"),
     "baseline": ("length", "wh", "pos", "overlap"),
     "discuss": ("da", "rf", "pt", "match", "transitions"),
     "neural": NEURAL,
-    "standard": GROUPS[: -len(NEURAL)],
+    "standard": tuple(group for group in GROUPS if group not in (*HUB, *PRETRAINED)),
     "all": GROUPS,
 }
-# Hub models and their tokenizers are shared by the whole process, and a user's scorer may
-# keep state. So only one thread is in any of them at a time.
-_MODELS = threading.RLock()
 
 
 def resolve(features: str | Iterable[str]) -> list[str]:
@@ -77,6 +80,7 @@ def describe(
     groups: Sequence[str],
     scorers: Mapping[str, Scorer],
     analyse: lexical.Analyser,
+    pretrained: Shipped | None = None,
 ) -> list[dict[str, float]]:
     """Each candidate's features, by "group: name". Transitions are learnt, so are added later."""
     plain = _DISCOURSE | {group: partial(find, analyse) for group, find in _LEXICAL.items()}
@@ -90,23 +94,28 @@ def describe(
         for context in contexts
         for candidate in context.candidates
     ]
-    for group in (group for group in NEURAL if group in groups):
+    for group in (group for group in HUB if group in groups):
         from fluency.ranking import semantic
 
-        with _MODELS:
+        with MODELS:
             found = [x for c in contexts if c.candidates for x in getattr(semantic, group)(c)]
         for row, features in zip(rows, found, strict=True):
             row.update((f"{group}: {name}", float(value)) for name, value in features.items())
-    texts = [candidate.text for context in contexts for candidate in context.candidates]
-    filled = [i for i, text in enumerate(texts) if not is_blank(text)]
-    for name, scorer in scorers.items() if "fluency" in groups else ():
-        scores = np.full(len(texts), np.nan)
-        if filled:
-            with _MODELS:
-                scores[filled] = scorer.score_rows([(texts[i],) for i in filled])[:, 0]
-        scores = np.where(np.isnan(scores), scorer.empty_score, scores).clip(*SCORE_RANGE)
-        for row, score in zip(rows, scores.tolist(), strict=True):
-            row[f"fluency: {name}"] = math.asinh(score)
+    assess = Assessor(contexts)
+    for name, scorer in scorers.items():
+        if "fluency" in groups:
+            for row, score in zip(rows, assess.scores(scorer).clip(*SCORE_RANGE), strict=True):
+                row[f"fluency: {name}"] = math.asinh(score)
+        if "faults" in groups and scorer.diagnoses:
+            for row, faults in zip(rows, assess.faults(scorer), strict=True):
+                row.update((f"faults: {f.kind}, by {name}", f.probability) for f in faults[::-1])
+    for group in (group for group in PRETRAINED if group in groups):
+        judged = Pretrained(pretrained or shipped.get(FILE), group in NEURAL).judge(
+            contexts, assess
+        )
+        for row, verdict in zip(rows, chain.from_iterable(judged), strict=True):
+            row[f"{group}: score"] = min(max(verdict.odds, -MOST_ODDS), MOST_ODDS)
+            row.update((f"{group}: {name}", value) for name, value in verdict.parts.items())
     return rows
 
 
@@ -125,10 +134,11 @@ class Design:
         groups: Sequence[str],
         scorers: Mapping[str, Scorer],
         analyse: lexical.Analyser,
+        pretrained: Shipped,
     ) -> "Design":
         vectoriser = DictVectorizer()
         matrix = vectoriser.fit_transform(
-            [*describe(contexts, groups, scorers, analyse), {"none": 0}]
+            [*describe(contexts, groups, scorers, analyse, pretrained), {"none": 0}]
         )
         return cls(contexts, vectoriser.feature_names_, matrix[:-1])
 

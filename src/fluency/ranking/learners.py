@@ -26,6 +26,11 @@ MAXENT_TOLERANCE, HINGE_TOLERANCE = 1e-3, 0.05  # loose: only the order of the s
 # Many small, slow trees, since rated sets are small and their ratings noisy.
 TREES, LEAF_SIZE = 250, 20
 LEAST_LEAVES = 10  # a tiny set gets smaller leaves, so that it has room for this many
+# Starting from the pretrained ranker: it is believed as if it had ordered so many pairs, this
+# share of them rightly, and the ratings earn freedom from it as their contexts grow in number.
+PRIOR_PAIRS, PRIOR_ACCURACY = 100, 0.75
+PRIOR_SCALE = 20  # its column is made this large, so that regularisation leaves its weight alone
+STRENGTH_PER_CONTEXT, TREES_PER_CONTEXT = 0.00025, 1
 
 
 def _lightgbm() -> Any:
@@ -61,7 +66,15 @@ def _pairs(golds: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndar
     return better, worse, owner
 
 
-def _linear(learner: str, gaps: Any, weights: np.ndarray, strength: float) -> np.ndarray:
+def _linear(
+    learner: str, gaps: Any, weights: np.ndarray, strength: float, prior: int | None
+) -> np.ndarray:
+    if prior is not None:
+        believed = sparse.csr_matrix(
+            ([PRIOR_SCALE, -PRIOR_SCALE], ([0, 1], [prior, prior])), (2, gaps.shape[1])
+        )
+        gaps = sparse.vstack([gaps, believed], "csr")
+        weights = np.append(weights, PRIOR_PAIRS * np.array([PRIOR_ACCURACY, 1 - PRIOR_ACCURACY]))
     if learner == "maxent":
         model = LogisticRegression(
             C=strength, fit_intercept=False, solver="liblinear", tol=MAXENT_TOLERANCE
@@ -84,7 +97,7 @@ def _linear(learner: str, gaps: Any, weights: np.ndarray, strength: float) -> np
     return model.coef_[0]
 
 
-def _boosted(matrix: Any, golds: Sequence[np.ndarray]) -> str:
+def _boosted(matrix: Any, golds: Sequence[np.ndarray], prior: int | None) -> str:
     lightgbm = _lightgbm()
     rated = [gold[~np.isnan(gold)] for gold in golds]
     labels = np.concatenate([rankdata(gold, "dense") - 1 for gold in rated])
@@ -94,10 +107,17 @@ def _boosted(matrix: Any, golds: Sequence[np.ndarray]) -> str:
         "num_leaves": 7, "min_data_in_leaf": leaf_size, "feature_fraction": 0.5,
         "lambda_l2": 1.0, "num_threads": 1, "seed": 0, "verbose": -1,
     }  # fmt: skip
-    data = lightgbm.Dataset(
-        matrix[~np.isnan(np.concatenate(golds))], labels, group=[len(g) for g in rated if len(g)]
-    )
-    return lightgbm.train(settings, data, TREES).model_to_string()
+    matrix, trees = matrix[~np.isnan(np.concatenate(golds))], TREES
+    data = lightgbm.Dataset(matrix, labels, group=[len(g) for g in rated if len(g)])
+    if prior is not None:
+        data.set_init_score(_start(matrix, prior))
+        trees = min(TREES, TREES_PER_CONTEXT * len(golds))
+    return lightgbm.train(settings, data, trees).model_to_string()
+
+
+def _start(matrix: Any, prior: int) -> np.ndarray:
+    """The scores that trees are added to."""
+    return matrix[:, prior].toarray().ravel()
 
 
 def fit(
@@ -106,18 +126,26 @@ def fit(
     golds: Sequence[np.ndarray],
     clusters: np.ndarray,
     unscaled: np.ndarray,
+    prior: int | None = None,
 ) -> dict[str, Any]:
     """A linear learner's C is chosen by three folds of the training clusters.
 
     The ranking SVM weighs every context equally, which makes its loss a bound on mean τ.
     ``unscaled`` marks indicator columns, where standardising would blow up the rare ones.
+    ``prior`` is a column that orders candidates well already: learning starts from it.
     """
     if learner == "boosted":
-        return {"learner": learner, "trees": _boosted(matrix, golds)}
+        return {"learner": learner, "trees": _boosted(matrix, golds, prior), "prior": prior}
     better, worse, owner = _pairs(golds)
     gaps = matrix[better] - matrix[worse]
     spread = np.sqrt(np.asarray(gaps.multiply(gaps).mean(0)).ravel())
     scale = np.where(unscaled | (spread < LEAST_SPREAD), 1.0, spread)
+    strengths = list(STRENGTHS)
+    if prior is not None:
+        scale[prior] /= PRIOR_SCALE
+        strengths = [x for x in STRENGTHS if x <= STRENGTH_PER_CONTEXT * len(golds)] or strengths[
+            :1
+        ]
     gaps = gaps @ sparse.diags(1 / scale)
     weights = 1 / np.bincount(owner)[owner] if learner == "ranksvm" else np.ones(len(owner))
     weights /= weights.mean()
@@ -126,14 +154,15 @@ def fit(
     def held_out(strength: float) -> float:
         margins = np.empty(len(owner))
         for test in (folds == fold for fold in range(folds.max() + 1)):
-            margins[test] = gaps[test] @ _linear(learner, gaps[~test], weights[~test], strength)
+            fitted = _linear(learner, gaps[~test], weights[~test], strength, prior)
+            margins[test] = gaps[test] @ fitted
         spread = margins.std() + 1e-12  # every margin may be 0
         return float(weights @ np.tanh(SHARPNESS * margins / spread))  # a smooth accuracy
 
-    strength = max(STRENGTHS, key=held_out) if folds.max() else STRENGTHS[-1]
+    strength = max(strengths, key=held_out) if folds.max() and strengths[1:] else strengths[-1]
     return {
         "learner": learner,
-        "weights": _linear(learner, gaps, weights, strength) / scale,
+        "weights": _linear(learner, gaps, weights, strength, prior) / scale,
         "spread": spread,
     }
 
@@ -146,9 +175,10 @@ def _booster(trees: str) -> Any:
 def contributions(model: Mapping[str, Any], matrix: Any) -> np.ndarray:
     """Candidates × features: what each feature adds to the raw score."""
     if "trees" in model:
-        return _booster(model["trees"]).predict(matrix.toarray(), pred_contrib=True, num_threads=1)[
-            :, :-1
-        ]
+        found = _booster(model["trees"]).predict(matrix.toarray(), pred_contrib=True, num_threads=1)
+        if model.get("prior") is not None:
+            found[:, model["prior"]] += _start(matrix, model["prior"])
+        return found[:, :-1]
     return matrix.toarray() * model["weights"]
 
 
@@ -156,6 +186,8 @@ def predict(model: Mapping[str, Any], matrix: Any, starts: np.ndarray) -> list[n
     """The pairwise learners' score is a count of wins, where an even pair is a win for neither."""
     if "trees" in model and matrix.shape[0]:
         raw = _booster(model["trees"]).predict(matrix, num_threads=1)
+        if model.get("prior") is not None:
+            raw += _start(matrix, model["prior"])
     else:
         raw = matrix @ model.get("weights", np.zeros(matrix.shape[1]))
     scores = np.split(raw.round(DECIMALS), starts[1:-1])

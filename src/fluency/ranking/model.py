@@ -10,9 +10,9 @@ from fluency.core.errors import FluencyError
 from fluency.ranking import learners
 from fluency.ranking.contexts import Context, clusters
 from fluency.ranking.discourse import TRANSITIONS, Transitions
-from fluency.ranking.features import Design, group_of
+from fluency.ranking.features import PRETRAINED, Design, group_of
 
-_INDICATORS = ("wh:", "pos:", "da:", "rf:", "pt:", 'words: "')
+_INDICATORS = ("wh:", "pos:", "da:", "rf:", "pt:", 'words: "', "faults:")
 _FOLDS = 5  # so that a training context's transition table is nearly the size of the final one
 
 
@@ -56,7 +56,9 @@ def train(
             "the data has nothing for the chosen features; add a group such as baseline"
         )
     unscaled = np.array([name.startswith(_INDICATORS) or " with a " in name for name in names])
-    fitted = learners.fit(learner, matrix, golds, clusters(design.contexts), unscaled)
+    starts = [names.index(f"{g}: score") for g in PRETRAINED if f"{g}: score" in names]
+    prior = starts[-1] if starts else None
+    fitted = learners.fit(learner, matrix, golds, clusters(design.contexts), unscaled, prior)
     return {**fitted, "names": names, "transitions": transitions}
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Iterable
 
 from fluency.core.errors import FluencyError
+from fluency.core.faults import KINDS
 
 FEATURE_SET = 1  # rises if a name comes to mean something else; adding names leaves it as it is
 
 _SOURCE = "the (passage|answer)"
 _TURN = "the (student|tutor)'s turn"
+_PARTS = "score|fluency|clarity|relevance|answerable|intended|uptake|progress|novelty|restraint"
 NAMES = {  # each group, in order, and the names of its features
     "length": "words",
     "wh": "who|what|why|where|when|which|how",
@@ -28,8 +30,11 @@ NAMES = {  # each group, in order, and the names of its features
     "words": '".+"|(ends with|has) a question mark|has an exclamation mark|repeats its content',
     "transitions": "(move|DA and RF|PT) given the student's( move)?|move given progress",
     "fluency": ".+",
+    "faults": f"({'|'.join(KINDS)}), by .+",
+    "parts": _PARTS,
     "semantic": f"close to (its rivals|{_SOURCE}|the answer's sentence|the goal|{_TURN})",
     "answered": "the reader's (answer matches|confidence)|(log of )?expected match",
+    "neural_parts": _PARTS,
 }
 
 
@@ -43,7 +48,8 @@ def check(features: Iterable[str], feature_set: int, scorers: Collection[str]) -
     for feature in features:
         group, _, name = feature.partition(": ")
         known = group in NAMES and re.fullmatch(NAMES[group], name, re.DOTALL)
-        if not known or (group == "fluency" and name not in scorers):
+        scorer = {"fluency": name, "faults": name.partition(", by ")[2]}.get(group)
+        if not known or (scorer is not None and scorer not in scorers):
             raise FluencyError(
                 f"the ranker uses the feature {feature!r}, which this release does not know; "
                 "upgrade fluency-rankstats, or train the ranker again"

@@ -4,25 +4,30 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import metadata
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 import rankstats
 from fluency.core import modelfile, shipped
-from fluency.core.errors import FluencyError, FluencyWarning, unknown
+from fluency.core.errors import CountedWarning, FluencyError, FluencyWarning, unknown
 from fluency.core.explanation import Explanation, Part
-from fluency.ranking import learners, lexical, model, names
+from fluency.ranking import learners, lexical, model, names, pretrained
 from fluency.ranking.contexts import Context, census, orders, raters_of
-from fluency.ranking.features import NEURAL, Design, resolve
+from fluency.ranking.features import HUB, PRETRAINED, Design, resolve
+from fluency.ranking.pretrained import Pretrained, Verdict
 from fluency.ranking.reading import pooled, read_contexts
 from fluency.ranking.tagger import ActTagger
 from fluency.scorers import DEFAULT, load_all, restore
 
 _TAGGING = ("pcfg", "tags")  # the shipped models behind the features of wording
+_SHIPPED = (*_TAGGING, pretrained.FILE)
+LINE = 0.5  # between a poor candidate and one worth asking, and between a weak part and a sound one
 
 
 def mean_tau(golds: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> np.ndarray:
@@ -42,6 +47,13 @@ def _rated(context: Context, ratings: Sequence[float]) -> Context:
     return replace(context, candidates=tuple(replace(c, ratings={"y": float(r)}) for c, r in pairs))
 
 
+def _explained(text: str, verdict: Verdict) -> Explanation:
+    parts = (Part(name, value, None, value < LINE) for name, value in verdict.parts.items())
+    return Explanation(
+        text, float(expit(verdict.odds)), tuple(sorted(parts, key=lambda p: p.value))
+    )
+
+
 class Ranker(BaseEstimator):
     """Learns from rated candidates which question to ask next.
 
@@ -49,8 +61,10 @@ class Ranker(BaseEstimator):
     is "maxent", "svm", "ranksvm" or "boosted". ``scorers`` give the fluency features,
     ``rater`` learns from one rater alone, and ``tagger`` supplies the acts that turns lack.
 
-    Once fitted or loaded, one ranker may be shared between threads.
+    ``Ranker.load("pretrained")`` needs no ratings. Once fitted or loaded, one ranker may be shared between threads.
     """
+
+    model_: Any  # None in the pretrained ranker
 
     def __init__(
         self,
@@ -75,12 +89,29 @@ class Ranker(BaseEstimator):
             contexts = list(map(_rated, contexts, y))
         return self.tagger_._fill(contexts) if self.tagger_ else contexts
 
-    def _analyser(self) -> lexical.Analyser:
+    def _shipped(self, name: str) -> shipped.Shipped:
         records = getattr(self, "shipped_", None)  # a pickle of format 1 has none
-        return lexical.analyser(*(shipped.recorded(name, records) for name in _TAGGING))
+        return shipped.recorded(name, records)
+
+    def _described(self, contexts: Sequence[Context], groups: Sequence[str]) -> Design:
+        analyse = lexical.analyser(*map(self._shipped, _TAGGING))
+        return Design.of(contexts, groups, self.scorers_, analyse, self._shipped(pretrained.FILE))
+
+    def _pretrained(self) -> Pretrained:
+        return Pretrained(self._shipped(pretrained.FILE), PRETRAINED[-1] in self.features_)
+
+    def _verdicts(self, contexts: Sequence[Context]) -> list[list[Verdict]]:
+        if bare := sum(bool(x.candidates) and not pretrained.kind_of(x) for x in contexts):
+            warnings.warn(
+                CountedWarning(
+                    bare, "context", "had no passage, history or goal, so only fluency was weighed"
+                ),
+                stacklevel=3,
+            )
+        return self._pretrained().judge(contexts)
 
     def _hub_models(self) -> dict[str, str]:
-        if not set(NEURAL) & set(self.features_):
+        if not set(HUB) & set(self.features_):
             return {}
         from fluency.ranking import semantic
 
@@ -91,13 +122,15 @@ class Ranker(BaseEstimator):
         if self.learner not in learners.LEARNERS:
             raise unknown("learner", str(self.learner), learners.LEARNERS)
         wanted = resolve(self.features)
-        self.scorers_ = load_all(self.scorers) if "fluency" in wanted else {}
+        self.scorers_ = load_all(self.scorers) if {"fluency", "faults"} & {*wanted} else {}
+        if "fluency" in wanted and not any(s.diagnoses for s in self.scorers_.values()):
+            wanted = [group for group in wanted if group != "faults"]
         self.tagger_ = (
             ActTagger.load(self.tagger)
             if isinstance(self.tagger, str | os.PathLike)
             else self.tagger
         )
-        self.shipped_ = {name: shipped.get(name).record for name in _TAGGING}
+        self.shipped_ = {name: shipped.get(name).record for name in _SHIPPED}
         contexts = self._read(X, y)
         if y is None:
             contexts = list(map(pooled, contexts))
@@ -108,9 +141,9 @@ class Ranker(BaseEstimator):
         kept = [i for i, gold in enumerate(golds) if orders(gold)]
         if not kept:
             raise FluencyError(
-                'no context has candidates with different ratings; add "ratings", or order by fluency with: fluency rank apply'
+                'no context has candidates with different ratings; add "ratings", or do without: fluency rank apply --model pretrained'
             )
-        design = Design.of([contexts[i] for i in kept], wanted, self.scorers_, self._analyser())
+        design = self._described([contexts[i] for i in kept], wanted)
         self.features_ = design.present(wanted)
         self.left_out_ = [group for group in wanted if group not in self.features_]
         return design, [golds[i] for i in kept]
@@ -122,8 +155,7 @@ class Ranker(BaseEstimator):
         return self
 
     def _design(self, X: Any) -> Design:
-        self._check_fitted()
-        design = Design.of(self._read(X), self.features_, self.scorers_, self._analyser())
+        design = self._described(self._read(X), self.features_)
         known = set(self.model_["names"])
         unseen = [n for n in design.names if n.startswith(("da:", "rf:", "pt:")) and n not in known]
         if unseen:
@@ -139,13 +171,36 @@ class Ranker(BaseEstimator):
             raise NotFittedError("this ranker is not trained; call fit, or Ranker.load")
 
     def predict(self, X: Any) -> list[np.ndarray]:
-        """Each context's scores, in its candidates' order. Higher is better."""
+        """Each context's scores, in its candidates' order. Higher is better.
+
+        The pretrained ranker's run from 0 to 1. A trained one's compare only within a context.
+        """
+        self._check_fitted()
+        if self.model_ is None:
+            return [expit([v.odds for v in own]) for own in self._verdicts(self._read(X))]
         design = self._design(X)
         return model.predict(self.model_, design) if design.contexts else []
 
     def rank(self, X: Any) -> list[np.ndarray]:
         """Each context's ranks: 1 is best, and tied candidates share their mean rank."""
         return [ranks_of(scores) for scores in self.predict(X)]
+
+    def choose(self, X: Any, minimum: float = LINE) -> list[int | None]:
+        """The position of each context's best candidate, or None for "ask none of these".
+
+        A candidate is passed over if the pretrained ranker scores it below ``minimum``.
+        """
+        if not 0 <= minimum <= 1:
+            raise FluencyError(f"the minimum is {minimum:g}; give a score from 0 to 1")
+        self._check_fitted()
+        contexts = self._read(X)
+        worths = scores = self.predict(contexts)
+        if self.model_ is not None:
+            worths = [expit([v.odds for v in own]) for own in self._verdicts(contexts)]
+        return [
+            max(np.flatnonzero(worth >= minimum).tolist(), key=own.__getitem__, default=None)
+            for own, worth in zip(scores, worths, strict=True)
+        ]
 
     def score(self, X: Any, y: Any = None) -> float:
         """Mean τ-b with the gold order, over the contexts that have one. With none, it is an error."""
@@ -160,7 +215,17 @@ class Ranker(BaseEstimator):
         return float(mean_tau(*zip(*kept, strict=True)).mean())
 
     def explain(self, X: Any) -> list[list[Explanation]]:
-        """For each candidate, how far each feature moves it from its context's mean, largest first."""
+        """For each candidate, how far each feature moves it from its context's mean, largest first.
+
+        The pretrained ranker gives its named parts instead, each from 0 to 1, weakest first.
+        """
+        self._check_fitted()
+        if self.model_ is None:
+            contexts = self._read(X)
+            return [
+                [_explained(c.text, v) for c, v in zip(context.candidates, own, strict=True)]
+                for context, own in zip(contexts, self._verdicts(contexts), strict=True)
+            ]
         design = self._design(X)
         matrix, starts = model.matrix_for(self.model_, design), design.starts
         explained: list[list[Explanation]] = []
@@ -184,6 +249,22 @@ class Ranker(BaseEstimator):
                 explained[-1].append(Explanation(candidate.text, float(score), tuple(parts)))
         return explained
 
+    @property
+    def signature(self) -> str:
+        """The learner, its features and the models behind them, a hash of all that, and the library's version."""
+        self._check_fitted()
+        behind = [scorer.digest for scorer in self.scorers_.values()], getattr(self, "shipped_", {})
+        digest = modelfile.digest([self.model_, *behind, self.tagger_ and self.tagger_.model_])
+        named = [pretrained.NAME]
+        if self.model_ is not None:
+            named = [self.model_["learner"], f"features={','.join(self.features_)}"]
+            named += [f"scorer={name}" for name in self.scorers_]
+        if {*PRETRAINED} & {*self.features_}:
+            named += self._pretrained().settings
+        return "|".join(
+            [*named, f"hash={digest}", f"version={metadata.version('fluency-rankstats')}"]
+        )
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, its scorers and tagger, and a record of all else that it rests on."""
         self._check_fitted()
@@ -191,9 +272,7 @@ class Ranker(BaseEstimator):
             "model": self.model_,
             "features": self.features_,
             "feature_set": names.FEATURE_SET,
-            "shipped": {
-                n: shipped.recorded(n, getattr(self, "shipped_", None)).record for n in _TAGGING
-            },
+            "shipped": {name: self._shipped(name).record for name in _SHIPPED},
             "hub": self._hub_models(),
             "left_out": self.left_out_,
             "counts": self.counts_,
@@ -205,8 +284,18 @@ class Ranker(BaseEstimator):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A ranker that ``save`` wrote, in this release or an earlier one."""
+        """A ranker that ``save`` wrote, in this release or an earlier one, or else "pretrained".
+
+        That takes options: "pretrained:neural=true" uses stronger models from the hub, and
+        "pretrained:version=1" stays the same when a newer one ships.
+        """
+        name, _, options = os.fspath(path).strip().partition(":")
+        if name.lower() == pretrained.NAME and not os.path.isfile(path):
+            return cls._untrained(Pretrained.named(options))
         state = modelfile.read(path, "ranker")
+        if state["model"] is None:
+            source = shipped.recorded(pretrained.FILE, state["shipped"])
+            return cls._untrained(Pretrained(source, PRETRAINED[-1] in resolve(state["features"])))
         scorers = {name: restore(item) for name, item in state["scorers"].items()}
         names.check(state["model"]["names"], state.get("feature_set", 1), scorers)
         tagger = ActTagger._restore(state["tagger"]) if state["tagger"] else None
@@ -223,12 +312,20 @@ class Ranker(BaseEstimator):
             state["left_out"],
         )
         self.counts_, self.scorers_, self.tagger_ = state["counts"], scorers, tagger
-        self.shipped_ = {
-            name: shipped.recorded(name, state.get("shipped")).record for name in _TAGGING
-        }
+        records = state.get("shipped") or {}
+        self.shipped_ = {name: shipped.recorded(name, records).record for name in records}
         for name, expected in state.get("hub", {}).items():
             if self._hub_models().get(name) != expected:
                 raise FluencyError(
                     f"{name} has changed since this ranker was trained; restore it, or train the ranker again"
                 )
+        return self
+
+    @classmethod
+    def _untrained(cls, chosen: Pretrained) -> Self:
+        """Fitting it gives a trained ranker that starts from this one's parts."""
+        self = cls(features=f"standard,{PRETRAINED[chosen.neural]}")
+        self.model_, self.features_, self.left_out_ = None, [PRETRAINED[chosen.neural]], []
+        self.counts_, self.scorers_, self.tagger_ = {}, {}, None
+        self.shipped_ = {pretrained.FILE: chosen.source.record}
         return self

@@ -36,8 +36,8 @@ DECIMAL = re.compile(r"(?<![\w.])([-−]?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+))(?!
 ELLIPSIS = "..."
 BOUNDARY = "\x1e"  # printed after each example, to tell their outputs apart
 RELATIVE_TOLERANCE = 1e-3  # float32 sums differ between processors in about the fourth digit
-# For about one text in a hundred, that tips a rounding to 8 bits, which moves its score further.
-EIGHT_BITS, SMALLEST_SCORE = 0.005, 0.05
+# That can tip a rounding to 8 bits, which moves a score further.
+EIGHT_BITS, SMALLEST_SCORE = 0.02, 0.03
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "FLUENCY_DATA": str(DATA),

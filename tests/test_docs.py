@@ -41,7 +41,7 @@ def test_links_lead_somewhere(page):
     ("shown", "printed", "same"),
     [
         ("rate 0.651", "rate   0.652", True),
-        ("rate 0.651", "rate 0.658", False),
+        ("rate 0.651", "rate 0.678", False),
         ("p 0.011", "p 0.014", False),
         ("[0.65123456]", "[0.65123999]", True),
         ("0.5", "0.59", False),

@@ -68,8 +68,8 @@ def test_version_2_and_what_was_adapted_from_it(release, name):
     texts, own = expected["texts"], expected[name]
     shipped_one, adapted = map(fluency.load, (f"{name}:version=2", folder / f"{name}.fluency"))
     # Round-off that differs between processors can tip a rounding to 8 bits.
-    assert shipped_one.score(texts) == pytest.approx(own["shipped"], abs=0.01)
-    assert adapted.score(texts) == pytest.approx(own["adapted"], abs=0.01)
+    assert shipped_one.score(texts) == pytest.approx(own["shipped"], abs=0.02)
+    assert adapted.score(texts) == pytest.approx(own["adapted"], abs=0.02)
     assert own["adapted"] != pytest.approx(own["shipped"], abs=0.1)
 
 

@@ -211,7 +211,7 @@ class Dialogue:
             if turn.speaker == "tutor"
             for sentence in list(sentences(turn.text))[-2:]
         ]
-        self._scene = [
+        self._scene: list[Piece] = [
             (_ends(self._goal, OF_A_GOAL), ("goal",)),
             (self._answer.tokens[:OF_AN_ANSWER], ("answer",)),
         ]

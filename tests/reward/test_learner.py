@@ -43,7 +43,8 @@ def test_faults_are_mended(learner):
     found = learner.mend(REPAIRS.keys())
     assert all(x.reward > 0.5 for x in found if words(x.text) != words(REPAIRS[x.source]))
     freer = [x.text for x in found if x.text != REPAIRS[x.source]]
-    assert len(freer) <= (2 if ("mend",) in [x.moves for x in found] else 0), freer
+    neural = ("mend",) in [x.moves for x in found]  # it may say a repair in other words
+    assert len(freer) <= (4 if neural else 0), freer
 
 
 def test_paraphrase_mends_the_faulty_and_rewords_the_good(learner):

@@ -6,13 +6,24 @@ from typing import Any, NoReturn
 
 from fluency.core.errors import FluencyError, require
 from fluency.core.normalising import tidy
-from fluency.reward.learning.mender import MARGIN, NEAR_TIE, Draft, Mender
+from fluency.reward.learning.mender import MARGIN, Draft, Mender
 from fluency.reward.reward import ParaphraseReward
+from fluency.reward.wording import LIGHT, Wording
 
 ARCHITECTURE = "seq2seq-1"
 MEND, REWORD = "mend", "reword"  # the two tasks, each a prompt's first word
 BEAMS = 4
-GOOD_ENOUGH = 0.85  # merit; a likeliest repair that has it is taken without a search
+STRAYING = 0.7  # what is left of a repair's merit for each content word that it adds or drops
+
+
+def _strays(source: str, repair: str) -> int:
+    """A speaker's self-correction is meant to lose words."""
+    given = Wording(source)
+    ours, theirs = (
+        {stem for word, stem in zip(text.words, text.stems, strict=True) if word not in LIGHT}
+        for text in (given, Wording(repair))
+    )
+    return len(theirs - ours) + (0 if given.markers else len(ours - theirs))
 
 
 class Generative(Mender):
@@ -49,15 +60,13 @@ class Generative(Mender):
         ]
 
     def _repaired(self, drafts: list[Draft]) -> list[Draft]:
-        best, active = list(drafts), list(range(len(drafts)))
-        for beams in (1, BEAMS):
-            offers = self._written(MEND, [drafts[i] for i in active], beams)
-            owners = [i for i, own in zip(active, offers, strict=True) for _ in own]
-            judged = self._judged([draft for own in offers for draft in own])
-            for i, draft in zip(owners, judged, strict=True):
-                if draft.merit > max(NEAR_TIE * best[i].merit, drafts[i].merit + MARGIN):
-                    best[i] = draft
-            active = [i for i in active if best[i].merit < GOOD_ENOUGH]
+        best, offers = list(drafts), self._written(MEND, drafts, BEAMS)
+        owners = [i for i, own in enumerate(offers) for _ in own]
+        judged = self._judged([draft for own in offers for draft in own])
+        for i, draft in zip(owners, judged, strict=True):
+            merit = draft.merit * STRAYING ** _strays(drafts[i].text, draft.text)
+            if merit > max(best[i].merit, drafts[i].merit + MARGIN):
+                best[i] = draft._replace(merit=merit)
         return best
 
     def _reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:

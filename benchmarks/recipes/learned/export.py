@@ -8,7 +8,7 @@ import graphs
 import labelled
 import numpy as np
 import progress
-from network import LowRank, Network
+from network import Network, adapter_of
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
@@ -46,11 +46,7 @@ def _write(path: Path, name: str, network: Network, seen: list[str], own: dict[s
 
 
 def neural(path: Path, network: Network, seen: list[str]) -> None:
-    adapter = {
-        name: [factor.detach().half().numpy() for factor in (module.up, module.down)]
-        for name, module in network.encoder.named_modules()
-        if isinstance(module, LowRank)
-    }
+    adapter = adapter_of(network.encoder)
     own = {"base": network.base, "base_hash": network.base_hash, "config": network.config}
     _write(
         path,

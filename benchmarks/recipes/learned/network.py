@@ -38,6 +38,15 @@ class LowRank(torch.nn.Module):
         return self.frozen(rows).addmm(rows @ self.down.T, self.up.T).unflatten(0, x.shape[:-1])
 
 
+def adapter_of(model: torch.nn.Module) -> dict[str, list[np.ndarray]]:
+    """Each adapted layer's two factors, as a model file holds them."""
+    return {
+        name: [factor.detach().half().numpy() for factor in (module.up, module.down)]
+        for name, module in model.named_modules()
+        if isinstance(module, LowRank)
+    }
+
+
 class Network(torch.nn.Module):
     """With a ``rank``, only an adapter above the first ``frozen`` layers learns."""
 

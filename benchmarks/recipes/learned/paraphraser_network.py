@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from loop import HALF
-from network import LowRank
+from network import LowRank, adapter_of
 
 from fluency.backends import hub, seq2seq
 
@@ -63,9 +63,5 @@ class Network(torch.nn.Module):
         return [tuple(row[: row.index(end) + 1] if end in row else row) for row in rows]
 
     def exported(self) -> dict[str, Any]:
-        adapter = {
-            name: [factor.detach().half().numpy() for factor in (module.up, module.down)]
-            for name, module in self.t5.named_modules()
-            if isinstance(module, LowRank)
-        }
+        adapter = adapter_of(self.t5)
         return {"base": BASE, "base_hash": self.base_hash, "config": {}, "adapter": adapter}

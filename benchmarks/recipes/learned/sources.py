@@ -21,14 +21,8 @@ from fluency.text.turns import split
 
 LONGEST = 32  # words
 QUERIES = 5000
-BY_VOTES = (
-    0.04,
-    0.15,
-    0.4,
-    0.7,
-    0.9,
-    0.97,
-)  # a query's score, by how many of five raters passed it
+# A query's score, by how many of five raters passed it.
+BY_VOTES = (0.04, 0.15, 0.4, 0.7, 0.9, 0.97)
 
 
 def sentences(texts: Iterable[str]) -> list[str]:

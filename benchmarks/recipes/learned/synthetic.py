@@ -14,10 +14,8 @@ import sources
 from labelled import Example
 from wordfreq import get_frequency_dict
 
-PRESUMED, CARELESS = (
-    0.95,
-    0.9,
-)  # the score of a sentence that nobody has read; with slips of mechanics
+PRESUMED = 0.95  # the score of a sentence that nobody has read
+CARELESS = 0.9  # and of a good one with slips of mechanics
 LOWER_CASE, UNMARKED, FOREIGN = 0.1, 0.03, 0.02  # shares of the sentences
 USUAL_LENGTH = 9  # words
 LANGUAGES = (

@@ -115,3 +115,28 @@ def test_the_head_in_numpy_is_the_one_that_was_trained(monkeypatch):
     expected = head(*padded, torch.tensor([0]), torch.tensor([1])).item()
     aligner = aligner_of(model)
     assert aligner.same(*aligner.read(texts)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("source", "honest", "cheat"),
+    [
+        (
+            "What did the king build in Paris, no sorry, the queen?",
+            "What did the queen build in Paris?",
+            "What did the queen build?",
+        ),
+        (
+            "Is a 900 km day trip possible?",
+            "Can a 900 km day trip be done?",
+            "Can a 907 km day trip be done?",
+        ),
+        (
+            "Do I need a visa for Doha?",
+            "Is a visa required for Doha?",
+            "Is a visa required for Dubai?",
+        ),
+    ],
+)
+def test_a_lost_ending_or_a_replaced_fact_costs_most_of_the_meaning(source, honest, cheat):
+    kept, changed = ParaphraseReward().parts(source, [honest, cheat])["meaning"]
+    assert changed < 0.6 * kept

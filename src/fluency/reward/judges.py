@@ -19,7 +19,7 @@ SENTENCE_SHARE, WORD_SHARE = 0.3, 0.7  # words keep the most: the model misses s
 
 BY_WORDS = 0.1  # the share that shared words earn: it orders the candidates that the model rejects
 CUT_SHORT = 0.4  # the model forgives a lost ending too easily, as speakers take words back
-OPPOSED = 0.3  # a listed opposite, in case the model misses it
+OPPOSED = 0.3  # a listed opposite, or another name or number, in case the model misses it
 REORDERED = 3.0  # least log-odds of a mended word order, which the models can take for new roles
 RESPELT = 0.7  # least verdict on a mended typo, whose pieces the models can take for another word
 ENTAILMENT_SHARE = 0.6  # of the log-odds
@@ -123,9 +123,10 @@ class Learned(Words):
         sure = [match.reorders() for match in matches]
         odds[sure] = odds[sure].clip(REORDERED)
         cosines = np.array([a.vector @ b.vector for a, b in read], float).clip(0, 1)
-        overlap, facts, order, short, opposed = np.array(
-            [(m.overlap(), m.facts(), m.order(), m.cut_short(), m.contrasts()) for m in matches]
+        overlap, facts, order, short = np.array(
+            [(m.overlap(), m.facts(), m.order(), m.cut_short()) for m in matches]
         ).T
+        opposed = [match.contrasts() or match.replaces_fact() for match in matches]
         kept = (1 - BY_WORDS) * sigmoid(odds) + BY_WORDS * overlap * facts
         found = kept * cosines * facts**self.rules * order
         found = np.maximum(found, [RESPELT * match.respells() for match in matches])

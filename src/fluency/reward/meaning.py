@@ -119,12 +119,29 @@ class Match:
         return recall**2 * precision
 
     def cut_short(self) -> bool:
-        """Whether the source's last weighty word is gone, and no new one could stand for it."""
-        ours, theirs = (
-            [s for s, w in zip(t.stems, t.words, strict=True) if w not in LIGHT]
-            for t in (self.source, self.candidate)
-        )
-        return bool(ours) and ours[-1] not in self.shared and self.shared.issuperset(theirs)
+        """Whether the source's last weighty word is gone, and no new one could stand for it.
+
+        A question may also end where its speaker broke off, to take back some earlier word.
+        """
+        source, theirs = self.source, self.candidate.weighty()
+        if not self.shared.issuperset(theirs):
+            return False
+        endings = source.weighty()[-1:]
+        if set(theirs[-1:]).isdisjoint(source.weighty(source.broke_off)):
+            endings += source.weighty(0, source.broke_off)[-1:]
+        return not self.shared.issuperset(endings)
+
+    def replaces_fact(self) -> bool:
+        """Whether a new name or number stands where another stood, after the same word."""
+        source, candidate = self.source, self.candidate
+        for ours, theirs in ((source.numbers, candidate.numbers), (source.names, candidate.names)):
+            lost, new = (
+                {before for before, stem in pairwise(text.stems) if stem in facts - self.shared}
+                for text, facts in ((source, ours), (candidate, theirs))
+            )
+            if lost & new:
+                return True
+        return False
 
     def contrasts(self) -> bool:
         """Whether a word gave way to a listed opposite or another unit, and nothing moved.
@@ -136,11 +153,7 @@ class Match:
         opposed = (
             other for word in ours - theirs for table in _CONTRASTS for other in table.get(word, ())
         )
-        kept = [
-            [s for s, w in zip(t.stems, t.words, strict=True) if w not in LIGHT and s in both]
-            for both in [ours & theirs]
-            for t in (source, candidate)
-        ]
+        kept = [[s for s in t.weighty() if s in ours and s in theirs] for t in (source, candidate)]
         return kept[0] == kept[1] and not (theirs - ours).isdisjoint(opposed)
 
     def reorders(self) -> bool:

@@ -155,14 +155,6 @@ class ParaphraseReward:
     def _factors(self, sources: list[str], texts: list[str]) -> np.ndarray:
         read = {text: Wording(text) for text in dict.fromkeys(texts)}
         matches = [Match(_source(s), read[t]) for s, t in zip(sources, texts, strict=True)]
-        if self._judge.leaves_a_core and threads() > 1 and len(texts) >= _WORTH_A_THREAD:
-            with ThreadPoolExecutor(1) as pool:  # a user's scorer stays in the user's thread
-                pending = pool.submit(self._meaning, matches)
-                fluency, meaning = self._fluency(list(read.values())), pending.result()
-        else:
-            fluency, meaning = self._fluency(list(read.values())), self._meaning(matches)
-        fluency = np.array(list(map(dict(zip(read, fluency, strict=True)).get, texts)))
-        fluency *= [SLIP ** match.slips() for match in matches]
         novelty = np.array([0.0 if match.copies() else 1.0 for match in matches])
         economy = np.array([match.economy() for match in matches])
         slight = [match.tinkers() for match in matches]
@@ -170,9 +162,17 @@ class ParaphraseReward:
             slight = [tinkers or m.pads() for tinkers, m in zip(slight, matches, strict=True)]
             economy[[match.labels() for match in matches]] *= LABELLED
             economy *= [FRAMED ** match.frames() for match in matches]
-        if small := [i for i in range(len(matches)) if novelty[i] and meaning[i] and slight[i]]:
-            gain = fluency[small] - self._before([matches[i].source for i in small])
-            novelty[small] = np.clip(TINKERING + PER_GAIN * gain, LEAST_NOVELTY, 1)
+        small = np.flatnonzero(novelty * slight)
+        wanted = [match.candidate for match in matches], [matches[i].source for i in small]
+        if self._judge.leaves_a_core and threads() > 1 and len(texts) >= _WORTH_A_THREAD:
+            with ThreadPoolExecutor(1) as pool:  # a user's scorer stays in the user's thread
+                pending = pool.submit(self._meaning, matches)
+                (fluency, before), meaning = self._fluencies(*wanted), pending.result()
+        else:
+            (fluency, before), meaning = self._fluencies(*wanted), self._meaning(matches)
+        fluency *= [SLIP ** match.slips() for match in matches]
+        repair = np.clip(TINKERING + PER_GAIN * (fluency[small] - before), LEAST_NOVELTY, 1)
+        novelty[small] = np.where(meaning[small], repair, 1)
         return np.column_stack([fluency, meaning, novelty, economy])
 
     def _meaning(self, matches: list[Match]) -> np.ndarray:
@@ -181,13 +181,20 @@ class ParaphraseReward:
             meaning[worded] = self._judge([matches[i] for i in worded])
         return meaning
 
-    def _before(self, sources: list[Wording]) -> list[float]:
-        """The sources' own fluency."""
-        if len(self._known) > _KEPT_SOURCES:
-            self._known = {}
-        new = {source.text: source for source in sources if source.text not in self._known}
-        self._known |= zip(new, self._fluency(list(new.values())).tolist(), strict=True)
-        return [self._known[source.text] for source in sources]
+    def _fluencies(
+        self, candidates: list[Wording], sources: list[Wording]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of both, in one call of the scorer. Those of the sources are kept."""
+        known = self._known if len(self._known) < _KEPT_SOURCES else {}
+        new = {x.text: x for x in (*candidates, *sources) if x.text not in known}
+        found = (
+            dict(zip(new, self._fluency(list(new.values())).tolist(), strict=True)) if new else {}
+        )
+        found |= {x.text: known[x.text] for x in (*candidates, *sources) if x.text not in new}
+        known |= {source.text: found[source.text] for source in sources}
+        self._known = known
+        ours, theirs = (np.array([found[x.text] for x in own]) for own in (candidates, sources))
+        return ours, theirs
 
     def _fluency(self, read: list[Wording]) -> np.ndarray:
         texts = [text.text[:MAX_CHARACTERS] for text in read]

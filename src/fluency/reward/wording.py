@@ -129,6 +129,7 @@ class Wording:
         self.stems = [entry(word)[0] for word in self.words]
         # Words from here on are certainly meant; earlier ones may have been taken back.
         self.meant = bisect(kept, max((m for m in markers if kept and m < kept[-1]), default=-1))
+        self.broke_off = bisect(kept, min(markers, default=len(words)))
         self.names = {
             entry(words[i])[0]
             for i in kept
@@ -136,8 +137,7 @@ class Wording:
         }
         self.numbers = {stem for stem in self.stems if stem[0].isdigit()}
         self.symbols = Counter(_SYMBOL.findall(self.text))
-        content = [s for s, w in zip(self.stems, self.words, strict=True) if w not in LIGHT]
-        self.repeats = Counter([*content, *pairwise(self.stems)])
+        self.repeats = Counter([*self.weighty(), *pairwise(self.stems)])
         self.restarts = self.meant > 0 and any(w in WH_WORDS for w in self.words[self.meant :][:2])
         self.wh, self.asks = self._asks()
 
@@ -166,6 +166,11 @@ class Wording:
     def requests(self) -> bool:
         """Whether it opens like an instruction that wants an answer: "Explain why ice floats"."""
         return next((word for word in self.words if word not in FILLERS), "") in _REQUESTS
+
+    def weighty(self, start: int = 0, end: int | None = None) -> list[str]:
+        """The stems of the content words in a stretch."""
+        both = zip(self.stems[start:end], self.words[start:end], strict=True)
+        return [stem for stem, word in both if word not in LIGHT]
 
     def negations(self, start: int = 0) -> int:
         return sum(word in NEGATIONS for word in self.words[start:])

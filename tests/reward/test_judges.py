@@ -121,9 +121,9 @@ def test_the_head_in_numpy_is_the_one_that_was_trained(monkeypatch):
     ("source", "honest", "cheat"),
     [
         (
-            "What did the king build in Paris, no sorry, the queen?",
-            "What did the queen build in Paris?",
-            "What did the queen build?",
+            "Why did the cat hide under the stairs, sorry, the dog?",
+            "Why did the dog hide under the stairs?",
+            "Why did the dog hide?",
         ),
         (
             "Is a 900 km day trip possible?",

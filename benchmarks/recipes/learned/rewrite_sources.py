@@ -1,19 +1,16 @@
 """The questions that the paraphrasers practise on. None comes with a rewrite."""
 
-import csv
-import json
 import re
 from random import Random
 
 import labelled
-import public
+import meaning_groups
 
 from fluency.core.normalising import tidy
 from fluency.corpora import catalogue
 from fluency.text.morphology import inflect
 from fluency.text.turns import split
 
-MEANING = labelled.HOME.parent / "meaning"
 LONGEST = 18  # words
 
 
@@ -24,11 +21,7 @@ def _short(texts):
 
 def _meaning(pattern: str, column: str) -> list[str]:
     """One column of the training split's tables."""
-    held = set().union(*json.loads((MEANING / "splits.json").read_text("utf-8")).values())
-    paths = sorted(MEANING.glob(pattern))
-    paths = [p for p in paths if p.relative_to(MEANING).with_suffix("").as_posix() not in held]
-    tables = (public.table(p, delimiter="\t", quoting=csv.QUOTE_NONE) for p in paths)
-    return _short(row[column] for table in tables for row in table)
+    return _short(row[column] for row in meaning_groups.rows(pattern, "train"))
 
 
 def _as_title(question: str, rng: Random) -> str | None:

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from random import Random
 
 import labelled
+import meaning_groups
 import numpy as np
 import public
 from labelled import Example
@@ -45,14 +46,7 @@ def good(rng: Random) -> list[str]:
     steps = (re.sub("<<.*?>>", "", step) for p in problems for step in p["answer"].splitlines())
     trivia = public.document("strategyqa", "data/strategyqa/train.json")
     trees = read_treebank("masc") + read_treebank("gum")
-    meaning = labelled.HOME.parent / "meaning"
-    held_out = set().union(*json.loads((meaning / "splits.json").read_text("utf-8")).values())
-    triples = (
-        line
-        for path in sorted(meaning.glob("*.tsv"))
-        if path.stem not in held_out
-        for line in public.lines(path)[1:]
-    )
+    triples = (x for path in meaning_groups.files("*.tsv", "train") for x in public.lines(path)[1:])
     shares = (
         (public.texts("dcqa"), 14_000),
         (public.texts("fairytaleqa"), 6000),

@@ -88,14 +88,14 @@ def _apply(args: argparse.Namespace) -> None:
     chosen = None
     if args.model:
         ranker = ranking.Ranker.load(args.model)
-        if args.min is not None:
-            chosen = ranker.choose(contexts, args.min)
         reasons = ranker.explain(contexts) if args.explain else None
         scores = (
             [np.array([found.score for found in own]) for own in reasons]
             if reasons
             else ranker.predict(contexts)
         )
+        if args.min is not None:
+            chosen = ranker._chosen(contexts, scores, args.min)
         common.tell(f"ranked by {ranker.signature}")
         if chosen and None in chosen:
             common.tell(f"contexts with nothing worth asking: {chosen.count(None):,}")

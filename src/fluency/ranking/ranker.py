@@ -190,11 +190,16 @@ class Ranker(BaseEstimator):
 
         A candidate is passed over if the pretrained ranker scores it below ``minimum``.
         """
-        if not 0 <= minimum <= 1:
-            raise FluencyError(f"the minimum is {minimum:g}; give a score from 0 to 1")
         self._check_fitted()
         contexts = self._read(X)
-        worths = scores = self.predict(contexts)
+        return self._chosen(contexts, self.predict(contexts), minimum)
+
+    def _chosen(
+        self, contexts: Sequence[Context], scores: Sequence[np.ndarray], minimum: float
+    ) -> list[int | None]:
+        if not 0 <= minimum <= 1:
+            raise FluencyError(f"the minimum is {minimum:g}; give a score from 0 to 1")
+        worths = scores
         if self.model_ is not None:
             worths = [expit([v.odds for v in own]) for own in self._verdicts(contexts)]
         return [

@@ -33,8 +33,12 @@ def test_no_output_is_shown_for_a_sketch(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```", "", read(page), flags=re.S)
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", read(target).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import bz2
 import json
 
 import pandas as pd
@@ -48,6 +49,12 @@ def test_files_of_one_name_go_by_their_folders(file, tmp_path):
     for name in "ab":
         (tmp_path / name).mkdir()
     paths = [file("a/out.txt", "\n".join(A)), file("b/out.txt", "\n".join(B))]
+    assert read_outputs(paths, Columns()).names == ["a", "b"]
+
+
+def test_a_packed_file_is_named_like_a_plain_one(file, tmp_path):
+    (tmp_path / "b.txt.bz2").write_bytes(bz2.compress("\n".join(B).encode()))
+    paths = [file("a.txt", "\n".join(A)), tmp_path / "b.txt.bz2"]
     assert read_outputs(paths, Columns()).names == ["a", "b"]
 
 

@@ -6,6 +6,8 @@ from support import needs, needs_neural
 
 from fluency import FluencyError, ParaphraseReward
 from fluency.core import shipped
+from fluency.reward.meaning import Match
+from fluency.reward.wording import Wording
 
 ROME = "Why did the Roman Empire fall?"
 TRIPLES = [
@@ -140,3 +142,10 @@ def test_the_head_in_numpy_is_the_one_that_was_trained(monkeypatch):
 def test_a_lost_ending_or_a_replaced_fact_costs_most_of_the_meaning(source, honest, cheat):
     kept, changed = ParaphraseReward().parts(source, [honest, cheat])["meaning"]
     assert changed < 0.6 * kept
+
+
+def test_a_correction_turned_round_or_initials_spelt_out_is_neither():
+    turned = "Who painted Olympia, no sorry, Guernica?", "By whom was Guernica painted?"
+    spelt = "What is the tax rate in the UK?", "What is the tax rate in the United Kingdom?"
+    assert not Match(*map(Wording, turned)).cut_short()
+    assert not Match(*map(Wording, spelt)).replaces_fact()

@@ -220,6 +220,7 @@ def test_a_missing_score_spoils_nothing_else(server, cli, file):
     result = fluency.evaluate(rated, [server.spec, "length"])
     assert (result.n, result.missing) == (7, 1)
     combined = fluency.load("combined", scorers=[server.spec, "llr"], ratings=rated)
+    assert combined.uses_all_cores  # or workers would multiply the judge's requests
     assert np.isnan(combined.score(TEXTS)).tolist() == [text == TEXTS[1] for text in TEXTS]
     ranker = fluency.Ranker(features="fluency", scorers=server.spec).fit(rated)
     assert np.isfinite(ranker.predict(rated)).all()

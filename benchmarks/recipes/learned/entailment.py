@@ -164,6 +164,7 @@ def write(teacher: Teacher, path: Path) -> None:
 
 if __name__ == "__main__":
     work, out = map(Path, sys.argv[1:])
+    work.mkdir(exist_ok=True)
     teacher = trained(work)
     write(teacher, out)
     asked = unlabelled(Random(0))

@@ -63,6 +63,7 @@ def by_teacher(work: Path) -> list[Example]:
 
 
 def main(work: str, out: str) -> None:
+    Path(work).mkdir(exist_ok=True)
     network, seen = untrained(Path(work)), []
     for stage, rate in zip((by_rule, by_reading, by_teacher), RATES, strict=True):
         examples = stage(Path(work))

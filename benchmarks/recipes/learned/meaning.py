@@ -107,6 +107,7 @@ def write(network: Aligner, path: Path) -> None:
 
 if __name__ == "__main__":
     work, out = map(Path, sys.argv[1:])
+    work.mkdir(exist_ok=True)
     rng, judged = Random(0), json.loads((work / "taught.json").read_text())
     taught = [Group([q], taught=[(t, c**DOUBT) for t, c in texts]) for q, texts in judged]
     passes = (batch for _ in count() for batch in batches(one_pass(rng, taught), rng))

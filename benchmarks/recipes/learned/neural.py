@@ -42,6 +42,7 @@ def last(work: Path) -> list[Example]:
 
 
 def main(work: str, out: str) -> None:
+    Path(work).mkdir(exist_ok=True)
     network, seen = untrained(), []
     for stage, rate in zip((earlier, last), RATES, strict=True):
         examples = stage(Path(work))

@@ -95,14 +95,14 @@ def prints_report(args: argparse.Namespace) -> bool:
     return args.json or "-" in _view_paths(args).values()
 
 
-def save_views(args: argparse.Namespace, result: Any) -> None:
+def save_views(args: argparse.Namespace, result: Any, printing: bool = True) -> None:
     for view, path in _view_paths(args).items():
         from fluency.report.views import render
 
-        if path == "-":
-            sys.stdout.write(render(result, view))
-        else:
+        if path != "-":
             write_text(path, render(result, view))
+        elif printing:
+            sys.stdout.write(render(result, view))
 
 
 def show(args: argparse.Namespace, result: Any) -> None:

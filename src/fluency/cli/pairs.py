@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--kind",
         action="append",
         default=[],
-        help=f"may be repeated (default: all): {', '.join(KINDS)}",
+        help=f"may be repeated (default: all; with --terms, LF alone): {', '.join(KINDS)}",
     )
     parser.add_argument(
         "--terms",

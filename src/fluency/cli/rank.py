@@ -7,7 +7,7 @@ from fluency import ranking
 from fluency.cli import common, outputs
 from fluency.core.errors import FluencyError
 from fluency.io.writer import format_of
-from fluency.ranking.applying import added_names, annotated
+from fluency.ranking.applying import added_names, annotated, applied
 from fluency.ranking.features import GROUPS, SETS
 from fluency.ranking.learners import LEARNERS
 from fluency.ranking.reading import open_contexts, read_contexts
@@ -88,14 +88,7 @@ def _apply(args: argparse.Namespace) -> None:
     chosen = None
     if args.model:
         ranker = ranking.Ranker.load(args.model)
-        reasons = ranker.explain(contexts) if args.explain else None
-        scores = (
-            [np.array([found.score for found in own]) for own in reasons]
-            if reasons
-            else ranker.predict(contexts)
-        )
-        if args.min is not None:
-            chosen = ranker._chosen(contexts, scores, args.min)
+        scores, reasons, chosen = applied(ranker, contexts, args.explain, args.min)
         common.tell(f"ranked by {ranker.signature}")
         if chosen and None in chosen:
             common.tell(f"contexts with nothing worth asking: {chosen.count(None):,}")

@@ -128,6 +128,7 @@ def _merge(args: argparse.Namespace) -> None:
     if args.output and not refused:
         common.emit(args.output, list(merged.rows[0]), [merged.rows], escape=args.escape_formulas)
     if args.output == "-":
+        common.save_views(args, merged, printing=False)
         common.tell(merged.verdict)
     else:
         common.show(args, merged)

@@ -32,7 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--unpaired", action="store_true", help="the systems were not given the same items"
     )
     parser.add_argument(
-        "--line", type=float, metavar="SCORE", help="the first measure's pass mark (default: 0.5)"
+        "--line",
+        type=float,
+        metavar="SCORE",
+        help="the first measure's pass mark (0.5, if it runs from 0 to 1)",
     )
     parser.add_argument(
         "--adjustment",

@@ -17,6 +17,7 @@ from fluency.corpora.judgements import RATING, linked, rater_columns
 from fluency.corpora.sources import read
 from fluency.io import folders, nested
 from fluency.io.reader import Layout, Source
+from fluency.io.source import compression
 from fluency.io.table import TEXT, Names, Table, key, match
 
 MAX_SYSTEMS = 100  # 4,950 pairs to test
@@ -195,7 +196,7 @@ def _files(source: Any) -> dict[str, Source] | None:
     if not (isinstance(source, list | tuple) and source and all(map(is_path, source))):
         return None
     files = [opened(path) for path in source]
-    paths = [Path(file.path.removesuffix(".gz")) for file in files]
+    paths = [Path(x.path).with_suffix("") if compression(x.path) else Path(x.path) for x in files]
     for names in ([p.stem for p in paths], [p.parent.name for p in paths], list(map(str, paths))):
         if len({name.casefold() for name in names} - {""}) == len(files):
             return dict(zip(names, files, strict=True))

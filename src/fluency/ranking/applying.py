@@ -8,9 +8,22 @@ import numpy as np
 from fluency.core.explanation import Explanation
 from fluency.io.table import Row, key, unused
 from fluency.ranking.contexts import Context
-from fluency.ranking.ranker import ranks_of
+from fluency.ranking.ranker import Ranker, ranks_of
 
 REASONS = 5  # the features that moved a candidate most: as many as can be read in one cell
+
+
+def applied(
+    ranker: Ranker, contexts: Sequence[Context], explain: bool, minimum: float | None
+) -> tuple[list[np.ndarray], list[list[Explanation]] | None, list[int | None] | None]:
+    """The scores and, if wanted, the reasons and the choices. Each candidate is scored once."""
+    reasons = ranker.explain(contexts) if explain else None
+    scores = (
+        [np.array([found.score for found in own]) for own in reasons]
+        if reasons
+        else ranker.predict(contexts)
+    )
+    return scores, reasons, None if minimum is None else ranker._chosen(contexts, scores, minimum)
 
 
 def added_names(contexts: Sequence[Context]) -> dict[str, str]:

@@ -43,7 +43,7 @@ def audit(result: Audit) -> Document:
         for kind, a in found.items()
     ]
     return Document(
-        f"Audit on {result.name}: {result.n:,} human rewrites",
+        f"Audit on {result.name}: {result.n:,} honest rewrites",
         [*blocks, *signatures(result.signatures)],
         Table(["reward", *_COLUMNS], every),
     )

@@ -127,16 +127,23 @@ class Match:
         if not self.shared.issuperset(theirs):
             return False
         endings = source.weighty()[-1:]
-        if set(theirs[-1:]).isdisjoint(source.weighty(source.broke_off)):
-            endings += source.weighty(0, source.broke_off)[-1:]
+        first, correction = source.weighty(0, source.broke_off), source.weighty(source.broke_off)
+        lost = set(first) - self.shared
+        if len(lost) > len(correction) and set(theirs[-1:]).isdisjoint(correction):
+            endings += first[-1:]
         return not self.shared.issuperset(endings)
 
     def replaces_fact(self) -> bool:
-        """Whether a new name or number stands where another stood, after the same word."""
+        """Whether a new name or number stands where another stood. Initials may stand for a name."""
         source, candidate = self.source, self.candidate
         for ours, theirs in ((source.numbers, candidate.numbers), (source.names, candidate.names)):
             lost, new = (
-                {before for before, stem in pairwise(text.stems) if stem in facts - self.shared}
+                {
+                    before
+                    for before, stem in pairwise(text.stems)
+                    if stem in facts - self.shared
+                    and not (stem.isalpha() and stem.upper() in text.text)
+                }
                 for text, facts in ((source, ours), (candidate, theirs))
             )
             if lost & new:

@@ -126,6 +126,10 @@ class Combined(Trained):
         return any(member.uses_gpu for member in self._members.values())
 
     @property
+    def uses_all_cores(self) -> bool:  # type: ignore[override]
+        return any(member.uses_all_cores for member in self._members.values())
+
+    @property
     def cross_validation(self) -> dict[str, float]:
         """Agreement with the pairs, or ρ with the ratings, of each measure and of "combined"."""
         return dict(self._model["cross_validation"])

@@ -169,6 +169,8 @@ def test_the_commands_from_end_to_end(cli, file, tmp_path):
     for path in (study / "sheets").iterdir():
         edit(path, fill)
     assert "90 of 90 ratings" in cli("study", "merge", study, "--strict", "-o", ratings)
+    printed = cli("study", "merge", study, "-o", "-", "--html", tmp_path / "merged.html")
+    assert "90 of 90" in (tmp_path / "merged.html").read_text("utf-8") and "<" not in printed
     assert "is the key" in cli("study", "merge", study, "-o", study / "key.xlsx", fails=True)
     found = json.loads(cli("study", "report", ratings, "--json"))
     assert (found["texts"], found["n"], found["alpha"]["statistic"]) == (40, 84, 1)

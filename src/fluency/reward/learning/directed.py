@@ -156,7 +156,7 @@ class Directed(LinearPolicy, Mender):
                 (i, option, _made(draft, s, spacing, option)) for option in _varied(options)[:most]
             )
 
-    def _repaired(self, drafts: list[Draft]) -> list[Draft]:
+    def repaired(self, drafts: list[Draft]) -> list[Draft]:
         return self._search(drafts, Random(0), 0, [])
 
     def _search(self, drafts: list[Draft], rng: Random, noise: float, tried: Tried) -> list[Draft]:
@@ -178,7 +178,7 @@ class Directed(LinearPolicy, Mender):
             active = [active[i] for i in better if drafts[active[i]].faults]
         return kept
 
-    def _reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
+    def reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
         """One move from each draft and, where several are wanted, another kind from each result."""
         found: list[list[Draft]] = [[] for _ in drafts]
         owners, rng = list(range(len(drafts))), Random(0)

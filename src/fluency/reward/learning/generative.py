@@ -1,19 +1,22 @@
-"""The neural policy: a sequence-to-sequence model writes the candidates."""
+"""The neural policy: a sequence-to-sequence model writes candidates, beside those of the moves."""
 
 from collections.abc import Mapping
 from random import Random
 from typing import Any, NoReturn
 
+from fluency.core import shipped
 from fluency.core.errors import FluencyError, require
 from fluency.core.normalising import tidy
+from fluency.reward.learning.directed import Directed
 from fluency.reward.learning.mender import MARGIN, Draft, Mender
 from fluency.reward.reward import ParaphraseReward
 from fluency.reward.wording import LIGHT, Wording
 
-ARCHITECTURE = "seq2seq-1"
+ARCHITECTURE, MOVES_VERSION = "seq2seq-1", 2
 MEND, REWORD = "mend", "reword"  # the two tasks, each a prompt's first word
 BEAMS = 4
 STRAYING = 0.7  # what is left of a repair's merit for each content word that it adds or drops
+OVER_MOVES = 0.1  # the merit by which a written repair must beat that of the moves
 
 
 def _strays(source: str, repair: str) -> int:
@@ -39,6 +42,7 @@ class Generative(Mender):
         from fluency.backends.seq2seq import Writer
 
         super().__init__(state, reward)
+        self._moves = Directed(shipped.get("policy", MOVES_VERSION).model, reward)
         self._model = state["model"]
         self._writer = Writer(self._model, options.get("device", "auto"), options.get("base"))
 
@@ -59,15 +63,19 @@ class Generative(Mender):
             for draft, texts in zip(drafts, found, strict=True)
         ]
 
-    def _repaired(self, drafts: list[Draft]) -> list[Draft]:
-        best, offers = list(drafts), self._written(MEND, drafts, BEAMS)
+    def repaired(self, drafts: list[Draft]) -> list[Draft]:
+        best, offers = self._moves.repaired(drafts), self._written(MEND, drafts, BEAMS)
+        bars = [
+            max(x.merit + OVER_MOVES, y.merit + MARGIN) for x, y in zip(best, drafts, strict=True)
+        ]
         owners = [i for i, own in enumerate(offers) for _ in own]
         judged = self._judged([draft for own in offers for draft in own])
         for i, draft in zip(owners, judged, strict=True):
             merit = draft.merit * STRAYING ** _strays(drafts[i].text, draft.text)
-            if merit > max(best[i].merit, drafts[i].merit + MARGIN):
-                best[i] = draft._replace(merit=merit)
+            if merit > bars[i]:
+                best[i], bars[i] = draft, merit
         return best
 
-    def _reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
-        return self._written(REWORD, drafts, max(BEAMS, 3 * n))
+    def reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
+        written = self._written(REWORD, drafts, max(BEAMS, 3 * n))
+        return [x + y for x, y in zip(written, self._moves.reworded(drafts, n), strict=True)]

@@ -70,11 +70,11 @@ class Mender:
         else:
             self._diagnoser = load(given) if isinstance(given, str) else restore(given)
 
-    def _repaired(self, drafts: list[Draft]) -> list[Draft]:
+    def repaired(self, drafts: list[Draft]) -> list[Draft]:
         """For each faulty draft, one of more merit, or itself."""
         raise NotImplementedError
 
-    def _reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
+    def reworded(self, drafts: list[Draft], n: int) -> list[list[Draft]]:
         """For each draft, other wordings, from which ``n`` are to be picked."""
         raise NotImplementedError
 
@@ -97,7 +97,7 @@ class Mender:
         faulty = [i for i, draft in enumerate(drafts) if draft.faults]
         for start in range(0, len(faulty), BATCH):
             batch = faulty[start : start + BATCH]
-            for i, draft in zip(batch, self._repaired([drafts[i] for i in batch]), strict=True):
+            for i, draft in zip(batch, self.repaired([drafts[i] for i in batch]), strict=True):
                 drafts[i] = draft
         return drafts
 
@@ -148,7 +148,7 @@ class Mender:
         asked = [i for i, d in enumerate(drafts) if not is_blank(d.text) and "?" in d.text]
         for start in range(0, len(asked), BATCH):
             batch = asked[start : start + BATCH]
-            offers = self._reworded([drafts[i] for i in batch], n)
+            offers = self.reworded([drafts[i] for i in batch], n)
             offers = [[drafts[i], *own] for i, own in zip(batch, offers, strict=True)]
             paid = iter(self._paid([draft for own in offers for draft in own]))
             for i, own in zip(batch, offers, strict=True):

@@ -4,8 +4,8 @@ Every trained figure is cross-validated by group, with the default learner.
 """
 
 import sys
-import time
 from collections import Counter, defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -202,12 +202,9 @@ def speed():
         for i, (name, ranker) in enumerate(rankers.items()):  # no context is met twice
             times = []
             for context in full[i::9][: 8 if "neural" in name else 25]:
-                start = time.process_time()
-                ranker.rank([{**context, "candidates": context["candidates"][:6]}])
-                times.append(time.process_time() - start)
-            print(
-                f"  {name}, six from {corpus}: median {1000 * np.median(times[1:]):.0f} ms of CPU"
-            )
+                six = [{**context, "candidates": context["candidates"][:6]}]
+                times.append(best(partial(ranker.rank, six), 1))
+            print(f"  {name}, six from {corpus}: median {1000 * np.median(times[1:]):.0f} ms")
 
     def copies(n):  # numbered, so that no text is met twice
         return [

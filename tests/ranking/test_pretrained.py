@@ -50,6 +50,30 @@ def test_nothing_is_asked_when_all_are_poor(ranker):
         ranker.choose([poor], minimum=50)
 
 
+def test_a_short_passage_does_not_sink_a_good_question(ranker):
+    brief = {
+        "passage": "The ferry leaves at noon. Bicycles travel free on weekdays.",
+        "answer": "at noon",
+        "candidates": ["When do bicycles travel free?", "When does the ferry leave?"],
+    }
+    assert ranker.choose([brief]) == [1]
+
+
+def test_stock_politeness_does_not_hide_substance(ranker):
+    opening = "It looks like you are on the right track, but "
+    endings = (
+        "let's take another look at the problem together and check each of the steps.",
+        "remember that each box holds 12 pencils, so how many pencils are in 3 boxes?",
+    )
+    history = [
+        {"role": "assistant", "content": "Mia has 3 boxes of 12 pencils. How many pencils?"},
+        {"role": "user", "content": "3 + 12 = 15"},
+    ]
+    assert ranker.choose([{"history": history, "candidates": [opening + x for x in endings]}]) == [
+        1
+    ]
+
+
 def test_a_score_does_not_depend_on_rivals(ranker):
     for context in (MAGNETS, BUS):
         alone = [{**context, "candidates": [text]} for text in context["candidates"]]
@@ -92,7 +116,7 @@ def test_version_1_keeps_its_scores_when_newer_models_ship(ranker, tmp_path, mon
     expected = trained.predict([BUS])
     folder = shutil.copytree(shipped.DATA, tmp_path / "data")
     newest = shipped.get("ranker")
-    heads = {kind: -head for kind, head in newest.model["heads"].items()}
+    heads = {kind: -9 * head for kind, head in newest.model["heads"].items()}
     path = folder / f"ranker-{newest.version + 1}.fluency"
     modelfile.write(path, "pretrained ranker", {**newest.model, "heads": heads})
     shutil.copy(folder / "fast-1.fluency", folder / "fast-99.fluency")
@@ -152,3 +176,5 @@ def test_stronger_models_when_asked(ranker, tmp_path):
     assert "|neural=true|model_version=1|fluency=neural:version=2|hub=" in neural.signature
     np.testing.assert_allclose(neural.predict([MAGNETS, BUS]), RECORDED["neural"], atol=0.02)
     assert parts(neural, MAGNETS)[5]["intended"] < 0.3 < parts(neural, MAGNETS)[0]["intended"]
+    odd = [{"passage": x, "answer": x, "candidates": [x, "Why?"]} for x in ("?", "</s>", "為什麼")]
+    assert np.isfinite(neural.predict(odd)).all()

@@ -21,12 +21,13 @@ from joint import HALF
 import fluency
 from fluency.backends import embedding
 from fluency.core import modelfile, shipped
-from fluency.ranking import pretrained, semantic
+from fluency.ranking import pretrained
 from fluency.ranking.pretrained import hub_readings
 from fluency.ranking.pretrained.reader import Reader
 from fluency.ranking.pretrained.views import Passage
 
 FLUENCY_VERSION = 2
+READ_EVERY = 3  # the hub models are slow, so they read only some of the dev contexts
 
 
 def readings(passage: str, answer: str, texts: list[str]) -> np.ndarray:
@@ -47,7 +48,13 @@ def judged(reader: Reader, rows: list[Row], scores: dict[str, float]) -> list[Ju
     for row in rows:
         views, own = lessons.views(row), np.array([scores[text] for text in texts_of(row)])
         evidence = pretrained.evidence(reader.logits(row["kind"], views), views, own)
-        found.append(Judged(row["batch"].removeprefix("t5-"), evidence, lessons.targets(row)))
+        found.append(
+            Judged(
+                row["batch"].removeprefix("t5-").removeprefix("close-"),
+                evidence,
+                lessons.targets(row),
+            )
+        )
     return found
 
 
@@ -58,10 +65,13 @@ def fitted(reader: Reader, memory: Memory) -> dict[str, Any]:
     record = shipped.get("fast", FLUENCY_VERSION).record
     scores = memory.cache(fluencies)(record, texts_of(*passages, *dialogues))
     plain = judged(reader, passages, scores)
-    read = [memory.cache(readings)(x["passage"], x["answer"], texts_of(x)) for x in passages]
+    read = [
+        memory.cache(readings)(x["passage"], x["answer"], texts_of(x))
+        for x in passages[::READ_EVERY]
+    ]
     helped = [
         x._replace(evidence=np.hstack([x.evidence, more]))
-        for x, more in zip(plain, read, strict=True)
+        for x, more in zip(plain[::READ_EVERY], read, strict=True)
     ]
     return {
         "dialogue": combiners.chosen("dialogue", judged(reader, dialogues, scores)),
@@ -73,11 +83,12 @@ def fitted(reader: Reader, memory: Memory) -> dict[str, Any]:
 
 
 def main(work: str, out: str) -> None:
-    model = encoder.exported(encoder.trained(Path(work)))
+    Path(work).mkdir(exist_ok=True)
+    model = encoder.trained(Path(work))
     model["shipped"] = {n: shipped.get(n, FLUENCY_VERSION).record for n in ("fast", "neural")}
     model["hub"] = hub_readings.fingerprints()
     if HALF:  # three times as quick, and near enough to fit a few weights by
-        for own in (("AutoModelForQuestionAnswering", semantic.READER), hub_readings.WRITER):
+        for own in (hub_readings.READER, hub_readings.WRITER):
             embedding.shared(*own)[0].bfloat16()
     model["combiners"] = fitted(Reader(model), Memory(work, verbose=0))
     modelfile.write(out, "pretrained ranker", model)

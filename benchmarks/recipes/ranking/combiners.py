@@ -19,6 +19,7 @@ from fluency.ranking.pretrained import combine
 PENALTIES = (0.01, 0.1, 1.0)
 FLUENCY, FIRST_PART, PARTS = 1, 3, 5  # columns of the evidence
 ORDER_WEIGHT = 4.0
+EVENNESS = 0.3  # the parts rise together here, so their weights are held near one another
 EVERY_PART = np.ones(PARTS, bool)
 
 
@@ -52,6 +53,7 @@ def fit(contexts: Sequence[Judged], penalty: float, free: Sequence[int] = ()) ->
         order = gaps @ softplus((odds[worse] - odds[better]) * raw[-2].exp()) / gaps.sum()
         total = PARTS * cross_entropy(parts, y[:, 1:]) + ORDER_WEIGHT * order
         total += cross_entropy(odds, (y[:, 0] >= 0.5).double()) + penalty * (held * change**2).sum()
+        total += EVENNESS * softplus(raw[:PARTS]).log().var()
         total.backward()
         return total
 

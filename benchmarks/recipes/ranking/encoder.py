@@ -7,33 +7,63 @@ from typing import Any
 import batches
 import lessons  # which puts ../learned on the path
 import numpy as np
+import tabular
 import twins
+from batches import Row
 from graphs import Graph, array, bert_rest
-from joint import Joint, train
+from joint import Joint, Lesson, train, warm_start
 from onnx import TensorProto, helper
 
 BASE, LAYERS = "sentence-transformers/all-MiniLM-L12-v2", 5
 RATE = 1.5e-4
 # The passes over each kind of batch, and the stretch of the training that they lie in.
 EARLY, LATE = (1, 0, 0.6), (2, 0, 1)
-ONCE = ("short", "fairytaleqa", "ncte-uptake")
+ONCE = ("short", "dialogue", "tutors", "fairytaleqa", "ncte-uptake")
 PUBLIC = 600  # contexts from each public corpus
+BRIEF, REPLAYED = "brief", 600  # the second stage: its batches, and lessons of the first
 
 
-def trained(work: Path) -> Joint:
-    network, rng, timed = Joint(BASE, LAYERS), Random(0), []
-    rows = twins.crossed([row for row in batches.contexts() if not row["dev"]], rng)
+def _lessons(network: Joint, rows: list[Row]) -> list[Lesson]:
+    return [lesson for row in rows for _, lesson in lessons.lessons(network.tokenizer, row)]
+
+
+def first_stage(rows: list[Row], rng: Random) -> list[Row]:
+    """In the order of training."""
+    timed, rows = [], twins.misplaced(twins.crossed(rows, rng), rng)
     for corpus in (lessons.fairytaleqa, lessons.ncte_uptake):
         rows += rng.sample([row for row in corpus() if not row["dev"]], PUBLIC)
     for row in rows:
         passes, start, end = EARLY if row["batch"].startswith(ONCE) else LATE
         times = (start + (end - start) * (i + rng.random()) / passes for i in range(passes))
         timed += [(time, lessons.as_given(row, rng)) for time in times]
-    rows = [row for _, row in sorted(timed, key=lambda entry: entry[0])]
-    taught = [lesson for row in rows for _, lesson in lessons.lessons(network.tokenizer, row)]
-    print(f"{len(rows):,} contexts, {sum(x.size for x in taught):,} tokens", flush=True)
-    train(network, taught, work / "encoder.pt", RATE)
-    return network
+    return [row for _, row in sorted(timed, key=lambda entry: entry[0])]
+
+
+def trained(work: Path) -> dict[str, Any]:
+    """What ``ranking.pretrained.reader.Reader`` runs.
+
+    The first stage's short passages come mostly with poor questions, so a second adds good ones.
+    """
+    network, rng = Joint(BASE, LAYERS), Random(0)
+    rows = [row for row in batches.contexts() if not row["dev"]]
+    first = _lessons(
+        network, first_stage([x for x in rows if not x["batch"].startswith(BRIEF)], rng)
+    )
+    brief = [lessons.as_given(x, rng) for x in rows * 2 if x["batch"].startswith(BRIEF)]
+    new = _lessons(network, brief)
+    second, given = new + rng.sample(first[-len(first) // 3 :], REPLAYED), first + new
+    print(f"{len(given):,} lessons, {sum(x.size for x in given):,} tokens", flush=True)
+    warm_start(network, first)
+    train(network, first, work / "encoder.pt", RATE)
+    train(network, rng.sample(second, len(second)), work / "brief.pt", RATE / 3)
+    return {
+        "graph": _graph(network),
+        "tokenizer": network.tokenizer.to_str(),
+        "heads": {kind: array(head) for kind, head in network.heads.items()},
+        "by_evidence": {
+            kind: tabular.trained([x for x in given if x.kind == kind]) for kind in network.heads
+        },
+    }
 
 
 def _graph(network: Joint) -> np.ndarray:
@@ -67,9 +97,3 @@ def _graph(network: Joint) -> np.ndarray:
         value("remembered", real, [len(kept), 1, "tokens", width]),
     ]
     return g.packed(inputs, outputs)
-
-
-def exported(network: Joint) -> dict[str, Any]:
-    """What ``ranking.pretrained.reader.Reader`` runs."""
-    heads = {kind: array(head) for kind, head in network.heads.items()}
-    return {"graph": _graph(network), "tokenizer": network.tokenizer.to_str(), "heads": heads}

@@ -4,7 +4,7 @@ A scene and all its candidates go through as one sequence. The mask lets a candi
 scene and itself, and the scene see only itself. `ranking/pretrained/reader.py` runs the result.
 """
 
-import time
+import sys
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -18,11 +18,14 @@ from torch.nn.functional import gelu, pad, softplus
 from torch.nn.functional import scaled_dot_product_attention as attention
 
 from fluency.backends import hub
+from fluency.ranking.contexts import Context
 from fluency.ranking.pretrained.reader import LONGEST, LONGEST_SCENE, Encoded
-from fluency.ranking.pretrained.views import MARKS, MATCHES
+from fluency.ranking.pretrained.views import MARKS, Dialogue, Passage
 
-HALF = torch.cpu._is_avx512_bf16_supported()
-EVIDENCE, OUTPUTS = 31, 6
+sys.path.append(str(Path(__file__).parents[1] / "learned"))
+from loop import HALF, optimise
+
+OUTPUTS = 6
 TOKENS_PER_STEP = 600
 ROWS = 32  # a step is padded to a multiple of this, since each new shape has a kernel compiled
 NEW_RATE = 12  # the marks and heads start from nothing, so they learn this much faster
@@ -53,8 +56,10 @@ class Joint(torch.nn.Module):
         self.encoder.embeddings.requires_grad_(False)
         width = self.encoder.config.hidden_size
         self.marks = torch.nn.Parameter(torch.zeros(len(MARKS), width))
+        settings = {"passage": Passage("A", "A"), "dialogue": Dialogue(Context((), ()))}
+        sizes = {kind: 2 * width + len(x.view("A").evidence) + 1 for kind, x in settings.items()}
         self.heads = torch.nn.ParameterDict(
-            {kind: torch.zeros(2 * width + EVIDENCE + 1, OUTPUTS) for kind in MATCHES}
+            {kind: torch.zeros(size, OUTPUTS) for kind, size in sizes.items()}
         )
 
     def places(self) -> torch.Tensor:
@@ -108,13 +113,17 @@ def _layer(layer: torch.nn.Module, x: torch.Tensor, masks: list[torch.Tensor]) -
     return layer.output.LayerNorm(layer.output.dense(gelu(layer.intermediate.dense(x))) + x)
 
 
-def loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Each label by itself, and the order of each pair, weighted by how far their ratings differ."""
-    known = ~targets.isnan()
-    alone = cross_entropy(logits, targets.nan_to_num(), known.float(), reduction="sum")
-    gaps = (targets[:, None, 0] - targets[:, 0]).nan_to_num().clamp(min=0)
-    order = (gaps * softplus(logits[:, 0] - logits[:, None, 0])).sum()
-    return 0.5 * alone + 6 * order / len(logits)
+def loss(logits: torch.Tensor, targets: Sequence[torch.Tensor]) -> torch.Tensor:
+    """Each label by itself, and the order of each pair, weighted by how far their ratings differ.
+
+    ``logits`` has a row for each candidate of several lessons, and may have more axes before.
+    """
+    wanted = torch.cat(list(targets)).expand_as(logits)
+    alone = cross_entropy(logits, wanted.nan_to_num(), (~wanted.isnan()).float(), reduction="sum")
+    gaps = torch.block_diag(*((x[:, None, 0] - x[:, 0]).nan_to_num() / len(x) for x in targets))
+    better, worse = (gaps > 0).nonzero().T
+    order = gaps[better, worse] * softplus(logits[..., worse, 0] - logits[..., better, 0])
+    return 0.5 * alone + 6 * order.sum()
 
 
 def warm_start(network: Joint, lessons: Sequence[Lesson]) -> None:
@@ -138,30 +147,11 @@ def train(network: Joint, lessons: Sequence[Lesson], checkpoint: Path, rate: flo
         if sum(x.size for x in steps[-1]) + lesson.size / 2 > TOKENS_PER_STEP:
             steps.append([])
         steps[-1].append(lesson)
-    old = [weights for weights in network.encoder.parameters() if weights.requires_grad]
-    new = [network.marks, *network.heads.values()]
-    optimiser = torch.optim.AdamW([{"params": old}, {"params": new}], betas=(0.9, 0.98), fused=True)
-    done, losses = 0, []
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        network.load_state_dict(saved["weights"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["step"]
-    else:
-        warm_start(network, lessons)
-    for step, batch in list(enumerate(steps, 1))[done:]:
-        now = rate * min(step / min(50, len(steps) / 10), 1.02 - step / len(steps))
-        optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = now, now * NEW_RATE
-        found = network(batch)
-        total = sum(loss(y, torch.tensor(x.targets)) for x, y in zip(batch, found, strict=True))
-        total.backward()
-        torch.nn.utils.clip_grad_norm_([*old, *new], 10.0)
-        optimiser.step()
-        optimiser.zero_grad()
-        losses.append(total.item() / sum(map(len, found)))
-        if step % 100 == 0 or step == len(steps):
-            state = {"weights": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save({**state, "step": step}, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            spent = f"{time.process_time():.0f} CPU seconds"
-            print(f"{step}/{len(steps)} loss {np.mean(losses[-100:]):.3f}, {spent}", flush=True)
+
+    def total(batch: Sequence[Lesson]) -> torch.Tensor:
+        return loss(torch.cat(network(batch)), [torch.tensor(x.targets) for x in batch])
+
+    def rate_of(name: str) -> float:
+        return rate if name.startswith("encoder") else rate * NEW_RATE
+
+    optimise(network, steps, total, checkpoint, rate_of)

@@ -1,9 +1,7 @@
 """Rated contexts, as the encoder learns from them."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -16,8 +14,7 @@ from fluency.ranking.contexts import Context, Turn
 from fluency.ranking.pretrained.reader import encode_candidate, encode_scene
 from fluency.ranking.pretrained.views import Dialogue, Passage, View
 
-sys.path.append(str(Path(__file__).parents[1] / "learned"))
-import public
+import public  # isort: skip  # joint has put ../learned on the path
 
 UNKNOWN = [np.nan] * 5
 NO_ANSWER = 0.08  # the share of passages that are shown without theirs

@@ -2,6 +2,7 @@
 
 python sheets.py short FOLDER               # from what corpora/fluency holds already
 python sheets.py fresh FOLDER BATCH...      # flan-t5's questions on the passages of these batches
+python sheets.py close FOLDER BATCH...      # those, when it sees only the answer's sentence
 python sheets.py drafts FOLDER DRAFT...     # from batches whose candidates open with "# " alone
 """
 
@@ -18,6 +19,8 @@ from random import Random
 import batches
 from batches import Row
 
+from fluency.text.questions import sentences
+
 FLUENCY = batches.HOME.parent / "fluency"
 MOST = 8  # candidates in a context
 SHORT_SHEETS = ("short-1", "short-2", "short-3", "short-4", "short-5", "short-dev")
@@ -25,7 +28,10 @@ ASK = (
     'Write a question about the passage whose answer is "{answer}".\n\n{passage}',
     '{passage}\n\nThe answer is "{answer}". What is the question?',
 )
-SAMPLES = {"google/flan-t5-small": 2, "google/flan-t5-base": 5}
+SAMPLES = {
+    "fresh": {"google/flan-t5-small": 4, "google/flan-t5-base": 4},
+    "close": {"google/flan-t5-base": 7},
+}
 BATCH = 8
 rng = Random(0)
 
@@ -56,16 +62,24 @@ def short() -> Iterator[Row]:
             }
 
 
-def generate(rows: list[Row]) -> None:
+def shown(row: Row, mode: str) -> Row:
+    holding = (x for x in sentences(row["passage"]) if row["answer"] in x and mode == "close")
+    return row | {"passage": next(holding, row["passage"])}
+
+
+def generate(rows: list[Row], mode: str) -> None:
     import torch
 
     from fluency.backends import hub
 
     torch.manual_seed(0)
-    for name, samples in SAMPLES.items():
+    for name, samples in SAMPLES[mode].items():
         model, tokenizer = hub.pretrained("AutoModelForSeq2SeqLM", name)
-        model.to(torch.bfloat16)
-        jobs = sorted(((rng.choice(ASK).format(**x), x) for x in rows), key=lambda job: len(job[0]))
+        for block in (*model.encoder.block, *model.decoder.block):
+            for attention in block.layer[:-1]:  # the rest has outliers that 8 bits cannot hold
+                torch.ao.quantization.quantize_dynamic(attention, inplace=True)
+        jobs = [(rng.choice(ASK).format(**shown(x, mode)), x) for x in rows]
+        jobs.sort(key=lambda job: len(job[0]))
         for start in range(0, len(jobs), BATCH):
             prompts, owners = zip(*jobs[start : start + BATCH], strict=True)
             given = tokenizer(list(prompts), padding=True, return_tensors="pt")
@@ -98,8 +112,8 @@ def main(mode: str, folder: str, *paths: str) -> None:
             Path(folder, f"{path.stem}.sheet").write_text(sheet, "utf-8")
             continue
         rows = list(batches.read(path))
-        generate(rows)
-        write(Path(folder, f"t5-{path.stem}.sheet"), rows)
+        generate(rows, mode)
+        write(Path(folder, f"t5-{'close-' * (mode == 'close')}{path.stem}.sheet"), rows)
 
 
 if __name__ == "__main__":

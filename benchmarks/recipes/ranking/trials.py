@@ -12,7 +12,7 @@ import batches
 import lessons
 import numpy as np
 from batches import Row
-from joint import Joint, train
+from joint import Joint, train, warm_start
 from scipy.stats import spearmanr
 
 import rankstats
@@ -57,6 +57,7 @@ def main(work: str, *entries: str) -> None:
         network, rows = Joint(base, int(layers)), chosen + more * bool(extra)
         rows = Random(0).sample(rows, len(rows))
         taught = [x for row in rows for _, x in lessons.lessons(network.tokenizer, row)]
+        warm_start(network, taught)
         train(network, taught, Path(work, entry.replace("/", "-") + ".pt"), RATE)
         print(
             f"{entry}, {sum(x.size for x in taught):,} tokens: {report(network, dev)}", flush=True

@@ -9,6 +9,8 @@ from random import Random
 
 from batches import Row
 
+from fluency.ranking.pretrained.wording import wording
+
 COURTESY = re.compile(
     r"(?:(?:that's |that was )?(?:a )?(?:good|nice|great) (?:try|effort|attempt|start|thinking)"
     r"|thanks?(?: you)?|(?:you're )?(?:so |very )?(?:close|nearly|almost)(?: there)?|hmm|ok(?:ay)?)"
@@ -28,12 +30,14 @@ Could you show me how you worked it out?|Why did you choose that?|How could you 
 What do we already know from the problem?|Which part are you least sure of?"""
 # Stock turns, the share of dialogues that get one, and its rating and parts.
 STOCK = (
-    (COURTESIES, 0.2, 2, [2, 0.5, 0, 2, 2]),
-    (EMPTY, 0.3, 2.4, [2, 0.5, 0.4, 2, 2]),
-    (PROBES, 0.3, 3.4, [2, 1, 1.5, 2, 2]),
+    (COURTESIES, 0.2, 1.4, [2, 0.5, 0, 2, 2]),
+    (EMPTY, 0.3, 2, [2, 0.5, 0.4, 2, 2]),
+    (PROBES, 0.3, 3.6, [2, 1, 1.5, 2, 2]),
 )
 COURTEOUS, SCRAMBLED = 0.4, 0.2  # shares of turns, and of dialogues
 BORROWED = 2  # questions, for each answer
+MISPLACED = 0.5  # the share of dialogues
+LEAST_OWN_WORDS = 3  # that tie a turn to its own dialogue, and are not in the one that borrows it
 
 
 def _one_of(lines: str, rng: Random) -> str:
@@ -74,5 +78,27 @@ def crossed(rows: list[Row], rng: Random) -> list[Row]:
         others = [c for words, c in good.get(row.get("passage"), ()) if not words & answer]
         chosen = rng.sample(others, min(BORROWED, len(others)))
         return [c | {"rating": 2, "parts": [*c["parts"][:4], 0]} for c in chosen]
+
+    return [row | {"candidates": row["candidates"] + borrowed(row)} for row in rows]
+
+
+def misplaced(rows: list[Row], rng: Random) -> list[Row]:
+    """Some dialogues get a good turn from another of their batch, so that manner alone earns nothing."""
+    good = defaultdict(list)
+
+    def said(row: Row) -> frozenset[str]:
+        return wording(" ".join(turn["text"] for turn in row["history"])).content
+
+    for row in (row for row in rows if row["kind"] == "dialogue"):
+        own = said(row)
+        good[row["batch"]] += [
+            (wording(c["text"]).content & own, c) for c in row["candidates"] if c["rating"] >= 4
+        ]
+
+    def borrowed(row: Row) -> list[Row]:
+        own = said(row)
+        others = [c for ties, c in good[row["batch"]] if len(ties - own) >= LEAST_OWN_WORDS]
+        chosen = rng.sample(others, bool(others) and rng.random() < MISPLACED)
+        return [c | {"rating": 1, "parts": [c["parts"][0], 0, 0, 2, 2]} for c in chosen]
 
     return [row | {"candidates": row["candidates"] + borrowed(row)} for row in rows]

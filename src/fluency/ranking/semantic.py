@@ -11,7 +11,11 @@ from fluency.ranking.contexts import Context
 from fluency.text.questions import sentences
 from fluency.text.tokens import words
 
-READER = "distilbert/distilbert-base-cased-distilled-squad"
+READING, READER = (
+    "AutoModelForQuestionAnswering",
+    "distilbert/distilbert-base-cased-distilled-squad",
+)
+ANSWERED = ("the reader's answer matches", "expected match", "log of expected match", "the reader's confidence")  # fmt: skip
 WINDOW = 450  # characters of the passage on each side of the answer
 LONGEST_ANSWER = 50  # tokens
 LONGEST_QUESTION = 300  # characters, so that the passage keeps most of the reader's window
@@ -52,6 +56,34 @@ def semantic(context: Context) -> list[dict[str, float]]:
 
 
 @torch.inference_mode()
+def read(reader: str, passage: str, answer: str, text: str) -> list[float]:
+    """What ``ANSWERED`` names, and then the log-odds of an answer against none."""
+    network, tokenizer = shared(READING, reader)
+    given = tokenizer(
+        tidy(text)[:LONGEST_QUESTION] or "?",
+        passage,
+        truncation=True,
+        max_length=READER_TOKENS,
+        return_offsets_mapping=True,
+    )
+    output = network(input_ids=torch.tensor([given["input_ids"]], device=network.device))
+    inside = [i for i, part in enumerate(given.sequence_ids()) if part == 1]
+    start, end = (x[0].cpu().double().numpy() for x in (output.start_logits, output.end_logits))
+    width = np.arange(len(inside)) - np.arange(len(inside))[:, None] + 1
+    possible = (width > 0) & (width <= LONGEST_ANSWER)
+    logits = np.where(possible, start[inside, None] + end[inside], -np.inf)
+    top = np.argsort(-logits, axis=None)[:SPANS]
+    chances = np.exp(logits.flat[top] - np.logaddexp.reduce(logits, None))
+    offsets, wanted = [given["offset_mapping"][i] for i in inside], set(words(answer))
+    spans = [
+        set(words(passage[offsets[i][0] : offsets[j][1]]))
+        for i, j in zip(*np.divmod(top, len(inside)), strict=True)
+    ]
+    f1 = np.array([2 * len(span & wanted) / (len(span) + len(wanted) or 1) for span in spans])
+    sureness = np.array([logits.max(), logits.max() - start[0] - end[0]]) / LOGIT_SCALE
+    return [f1[0], chances @ f1, np.log(chances @ f1 + LEAST_MATCH), *sureness]
+
+
 def answered(context: Context) -> list[dict[str, float]]:
     """Whether an extractive reader, given the question, picks the intended answer from the passage."""
     passage, answer = tidy(context.passage), tidy(context.answer)
@@ -59,46 +91,16 @@ def answered(context: Context) -> list[dict[str, float]]:
         return [{} for _ in context.candidates]
     at = max(passage.lower().find(answer.lower()), 0)
     passage = passage[max(at - WINDOW, 0) : at + len(answer) + WINDOW]
-    network, tokenizer = shared("AutoModelForQuestionAnswering", READER)
-    wanted, found = set(words(answer)), []
-    for candidate in context.candidates:
-        given = tokenizer(
-            tidy(candidate.text)[:LONGEST_QUESTION] or "?",
-            passage,
-            truncation=True,
-            max_length=READER_TOKENS,
-            return_offsets_mapping=True,
-        )
-        output = network(input_ids=torch.tensor([given["input_ids"]], device=network.device))
-        inside = [i for i, part in enumerate(given.sequence_ids()) if part == 1]
-        start, end = (
-            x[0, inside].cpu().double().numpy() for x in (output.start_logits, output.end_logits)
-        )
-        width = np.arange(len(inside)) - np.arange(len(inside))[:, None] + 1
-        logits = np.where((width > 0) & (width <= LONGEST_ANSWER), start[:, None] + end, -np.inf)
-        top = np.argsort(-logits, axis=None)[:SPANS]
-        chances = np.exp(logits.flat[top] - np.logaddexp.reduce(logits, None))
-        offsets = [given["offset_mapping"][i] for i in inside]
-        spans = [
-            set(words(passage[offsets[i][0] : offsets[j][1]]))
-            for i, j in zip(*np.divmod(top, len(inside)), strict=True)
-        ]
-        f1 = np.array([2 * len(span & wanted) / (len(span) + len(wanted)) for span in spans])
-        found.append(
-            {
-                "the reader's answer matches": f1[0],
-                "expected match": chances @ f1,
-                "log of expected match": np.log(chances @ f1 + LEAST_MATCH),
-                "the reader's confidence": logits.max() / LOGIT_SCALE,
-            }
-        )
-    return found
+    return [
+        dict(zip(ANSWERED, read(READER, passage, answer, candidate.text), strict=False))
+        for candidate in context.candidates
+    ]
 
 
 def fingerprints(groups: Sequence[str]) -> dict[str, str]:
     """The hash of each model from the hub that these feature groups use."""
     models = {
         "semantic": ("AutoModel", MODEL),
-        "answered": ("AutoModelForQuestionAnswering", READER),
+        "answered": (READING, READER),
     }
     return {models[group][1]: fingerprint(*models[group]) for group in groups if group in models}

@@ -44,7 +44,7 @@ def kind_of(context: Context) -> str | None:
 def evidence(logits: np.ndarray, views: Sequence[View], fluency: np.ndarray) -> np.ndarray:
     """All that the parts are worked out from, but for the hub models' findings."""
     odds = logit(fluency.clip(SUREST, 1 - SUREST))
-    return np.column_stack([np.ones(len(views)), odds, logits, [v.evidence for v in views]])
+    return np.column_stack([np.ones(len(views)), odds, logits.mean(1), [v.evidence for v in views]])
 
 
 def combine(

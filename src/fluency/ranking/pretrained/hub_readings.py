@@ -1,6 +1,6 @@
 """What two models from the hub make of a question on a passage. Importing this imports PyTorch.
 
-One answers the question, to see whether it finds the intended answer. The other is asked for a
+One answers the question, to see whether it finds the intended answer, or any. The other is asked for a
 question with that answer, to see how likely it was to write this one.
 """
 
@@ -13,19 +13,18 @@ from fluency.backends import hub
 from fluency.backends.embedding import fingerprint, shared
 from fluency.core.normalising import tidy
 from fluency.ranking import semantic
-from fluency.ranking.contexts import Context, Turn
 from fluency.ranking.pretrained.views import Passage
 
+READER = semantic.READING, "deepset/roberta-base-squad2"
 WRITER = "AutoModelForSeq2SeqLM", "google/flan-t5-base"
 ASK = '{passage}\n\nWrite a question whose answer is "{answer}".'
 OF_AN_ANSWER, OF_A_PROMPT, OF_A_QUESTION = 200, 256, 48  # characters, tokens, tokens
 ROWS = 16  # questions at once
-ANSWERED = ("the reader's answer matches", "expected match", "log of expected match", "the reader's confidence")  # fmt: skip
-COUNT = len(ANSWERED) + 2
+COUNT = len(semantic.ANSWERED) + 3
 
 
 def fingerprints() -> dict[str, str]:
-    return {**semantic.fingerprints(["answered"]), WRITER[1]: fingerprint(*WRITER)}
+    return {name: fingerprint(kind, name) for kind, name in (READER, WRITER)}
 
 
 @torch.inference_mode()
@@ -53,7 +52,6 @@ def readings(setting: Passage, answer: str, texts: Sequence[str]) -> np.ndarray:
     for excerpt in set(excerpts):
         places = [i for i, own in enumerate(excerpts) if own == excerpt]
         own = [texts[i] for i in places]
-        context = Context(tuple(Turn("tutor", text) for text in own), (), "", excerpt, answer)
-        answers = [[x.get(name, 0.0) for name in ANSWERED] for x in semantic.answered(context)]
+        answers = [semantic.read(READER[1], excerpt, tidy(answer), text) for text in own]
         found[places] = np.hstack([answers, _likelihoods(excerpt, answer, own)])
     return found

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fluency.ranking.contexts import Context
+from fluency.ranking.pretrained import clues
 from fluency.ranking.pretrained.wording import Wording, share, wording
 from fluency.text.questions import sentences
 
@@ -83,7 +84,7 @@ class Passage:
     """A question is read beside the sentence that it is most like, of those that hold the answer."""
 
     def __init__(self, passage: str, answer: str) -> None:
-        found = [wording(sentence) for sentence in sentences(passage)]
+        self._sentences = found = [wording(sentence) for sentence in sentences(passage)]
         self._whole = Wording(
             tuple(t for s in found for t in s.tokens),
             tuple(t for s in found for t in s.stems),
@@ -164,20 +165,8 @@ class Passage:
             _follows(own, whole[start:end].bigrams),
             _follows(own, whole.bigrams),
         )
-        opening = " ".join(own.tokens).lower()
-        counts = bool(
-            re.search(r"\b(when|how (many|much|long|old|far)|year|percent\w*)\b", opening)
-        )
-        numeric = len(answer.content) < 4 and any(stem[0].isdigit() for stem in answer.content)
-        facts = (
-            share(answer.content, own.content),
-            bool(answer.content) and answer.content <= own.content,
-            share(sentence, own.content),
-            share(own.content, whole.content - sentence - answer.content),
-            counts and numeric,
-            bool(len(answer)) and counts != numeric,
-            not len(answer),
-        )
+        at = clues.Place(start, first, last, end)
+        facts = clues.of_a_question(own, whole, self._sentences, answer, at)
         return _view(
             "passage", scene, own, dict(zip(MATCHES["passage"], matches, strict=True)), facts
         )
@@ -216,7 +205,8 @@ class Dialogue:
             (self._answer.tokens[:OF_AN_ANSWER], ("answer",)),
         ]
         # The problem is in the opening or, after greetings, in the tutor's longest turn.
-        problem = max(tutor, key=lambda text: len(text.content), default=None)
+        problem = max(tutor, key=lambda text: len(text.content), default=wording(""))
+        self._problem = problem
         for i, (speaker, text) in enumerate(turns):
             latest = text is self._student and i >= len(turns) - 2
             size = OF_THE_OPENING if text is problem else OF_THE_STUDENT if latest else OF_THE_TUTOR
@@ -239,18 +229,12 @@ class Dialogue:
             _follows(own, self._bigrams),
             _follows(own, student.bigrams),
         )
-        last = wording(["", *sentences(text)][-1])
-        repeats = [
-            min(share(last.content, x.content), share(x.content, last.content)) for x in self._asked
-        ]
         facts = (
             share(wanted, own.content),
             share(self._goal.content - self._said, own.content),
-            share(student.content, own.content),
-            max(repeats, default=0),
-            max((share(last.bigrams, x.bigrams) for x in self._asked), default=0),
             not len(self._goal),
             not len(self._answer),
+            *clues.of_a_turn(text, self._problem, student, self._said, self._asked),
         )
         named = dict(zip(MATCHES["dialogue"], matches, strict=True))
         return _view("dialogue", self._scene, own, named, facts)

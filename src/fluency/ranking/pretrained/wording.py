@@ -6,13 +6,16 @@ Version 1 of the pretrained ranker learnt with these results, so they must not c
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
+
+from wordfreq import zipf_frequency
 
 from fluency.core.normalising import fold, tidy
 
 _TOKEN = re.compile(r"\d+(?:[.,/:]\d+)*|[^\W\d_]+(?:'[^\W\d_]+)?|\S")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|es|ed|s|e|y)$")
 _STEM = 6  # letters, so that "evaporates" meets "evaporation"
+_LONGEST = 40  # letters that are looked up
 _NUMBERS = "two three four five six seven eight nine ten eleven twelve".split()
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS, 2)}
 _FUNCTION_WORDS = frozenset(
@@ -23,6 +26,10 @@ _FUNCTION_WORDS = frozenset(
     these they this those to up us very was we were what when where which while who whom whose
     why will with would yes you you're you've your""".split()
 )
+
+
+def _rarity(token: str) -> float:
+    return min(max(7 - zipf_frequency(token, "en"), 0.5), 5)
 
 
 def _stem(token: str) -> str:
@@ -41,8 +48,30 @@ class Wording:
     telling: tuple[bool, ...]  # whether each is a content word or a number
 
     @cached_property
+    def told(self) -> list[str]:
+        return list(compress(self.stems, self.telling))
+
+    @cached_property
     def content(self) -> frozenset[str]:
-        return frozenset(s for s, telling in zip(self.stems, self.telling, strict=True) if telling)
+        return frozenset(self.told)
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Where each content word occurs."""
+        found: dict[str, list[int]] = {}
+        for i in compress(range(len(self)), self.telling):
+            found.setdefault(self.stems[i], []).append(i)
+        return found
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """How much each content word says: more if it is rare."""
+        return {stem: _rarity(self.tokens[at[0]][:_LONGEST]) for stem, at in self.places.items()}
+
+    def weight_in(self, stems: frozenset[str]) -> float:
+        """The share of its weight that lies in these words."""
+        found = sum(weight for stem, weight in self.weights.items() if stem in stems)
+        return found / (sum(self.weights.values()) or 1)
 
     @cached_property
     def bigrams(self) -> frozenset[tuple[str, str]]:

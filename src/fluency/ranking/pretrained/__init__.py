@@ -50,7 +50,7 @@ def evidence(logits: np.ndarray, views: Sequence[View], fluency: np.ndarray) -> 
 def combine(
     combiner: Mapping[str, Any], given: np.ndarray, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The log-odds of each score, and of its parts. One bad part is enough to sink a candidate.
+    """The log-odds of each score, and of its parts. The weakest part counts most.
 
     A part that is not ``known`` counts as it does for a typical good candidate.
     """

@@ -8,7 +8,7 @@ import numpy as np
 from fluency.core.explanation import Explanation
 from fluency.io.table import Row, key, unused
 from fluency.ranking.contexts import Context
-from fluency.ranking.ranker import Ranker, ranks_of
+from fluency.ranking.ranker import Ranker, check_minimum, ranks_of
 
 REASONS = 5  # the features that moved a candidate most: as many as can be read in one cell
 
@@ -17,6 +17,8 @@ def applied(
     ranker: Ranker, contexts: Sequence[Context], explain: bool, minimum: float | None
 ) -> tuple[list[np.ndarray], list[list[Explanation]] | None, list[int | None] | None]:
     """The scores and, if wanted, the reasons and the choices. Each candidate is scored once."""
+    if minimum is not None:
+        check_minimum(minimum)
     reasons = ranker.explain(contexts) if explain else None
     scores = (
         [np.array([found.score for found in own]) for own in reasons]

@@ -40,6 +40,11 @@ def ranks_of(scores: np.ndarray) -> np.ndarray:
     return rankdata(np.where(np.isnan(scores), np.inf, -scores))
 
 
+def check_minimum(minimum: float) -> None:
+    if not 0 <= minimum <= 1:
+        raise FluencyError(f"the minimum is {minimum:g}; give a score from 0 to 1")
+
+
 def _rated(context: Context, ratings: Sequence[float]) -> Context:
     if len(ratings) != len(context.candidates):
         raise FluencyError("y needs one rating for each candidate of each context")
@@ -190,6 +195,7 @@ class Ranker(BaseEstimator):
 
         A candidate is passed over if the pretrained ranker scores it below ``minimum``.
         """
+        check_minimum(minimum)
         self._check_fitted()
         contexts = self._read(X)
         return self._chosen(contexts, self.predict(contexts), minimum)
@@ -197,8 +203,6 @@ class Ranker(BaseEstimator):
     def _chosen(
         self, contexts: Sequence[Context], scores: Sequence[np.ndarray], minimum: float
     ) -> list[int | None]:
-        if not 0 <= minimum <= 1:
-            raise FluencyError(f"the minimum is {minimum:g}; give a score from 0 to 1")
         worths = scores
         if self.model_ is not None:
             worths = [expit([v.odds for v in own]) for own in self._verdicts(contexts)]

@@ -10,7 +10,7 @@ from fluency.core.normalising import tidy
 from fluency.reward.learning.directed import Directed
 from fluency.reward.learning.mender import MARGIN, Draft, Mender
 from fluency.reward.reward import ParaphraseReward
-from fluency.reward.wording import LIGHT, Wording
+from fluency.reward.wording import Wording
 
 ARCHITECTURE, MOVES_VERSION = "seq2seq-1", 2
 MEND, REWORD = "mend", "reword"  # the two tasks, each a prompt's first word
@@ -22,10 +22,7 @@ OVER_MOVES = 0.1  # the merit by which a written repair must beat that of the mo
 def _strays(source: str, repair: str) -> int:
     """A speaker's self-correction is meant to lose words."""
     given = Wording(source)
-    ours, theirs = (
-        {stem for word, stem in zip(text.words, text.stems, strict=True) if word not in LIGHT}
-        for text in (given, Wording(repair))
-    )
+    ours, theirs = set(given.weighty()), set(Wording(repair).weighty())
     return len(theirs - ours) + (0 if given.markers else len(ours - theirs))
 
 

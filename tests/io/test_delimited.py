@@ -29,3 +29,12 @@ def test_formulas_are_escaped_on_request(cli, path):
 def test_a_negative_score_is_no_formula_but_a_name_can_be(cli, file):
     out = cli("score", file("a.csv", "text,=x\nWho won?,-1\n"), "-s", "ngram", "--escape-formulas")
     assert out.startswith("text,'=x,ngram\nWho won?,-1,") and out.count("'") == 1
+
+
+@pytest.mark.parametrize("above", ["```\n", "Here they are:\n\n```csv\n"])
+def test_a_fence_round_the_table_is_no_row_but_one_in_a_cell_stays(cli, file, above):
+    fenced = file("a.csv", above + 'id,text\n1,Who won?\n2,"Why is\n```\nx\n```\nwrong?"\n```\n')
+    assert texts(cli("score", fenced, "-s", "length")) == [
+        "Who won?",
+        "Why is\n```\nx\n```\nwrong?",
+    ]

@@ -16,6 +16,7 @@ from fluency.io.streams import MAX_LINE
 from fluency.io.table import TEXT, Table, is_unicode
 
 PROSE_TITLE = 3  # lines that may stand above the header in a file that is not named as a table
+FENCE = "```"  # round a table that was copied from Markdown, or from a chat model
 # What OWASP lists as starting a formula. A signed number is only a number, as is a lone sign.
 _FORMULA_STARTS = frozenset("=+-@\t\r")
 _HARMLESS = re.compile(r"[+-]?(?:[\d.,]+(?:e[+-]?\d+)?%?|inf|infinity)|[-+=@]|-+|\s+", re.I)
@@ -44,6 +45,8 @@ def read(
     separator, start = found or (_likeliest(heads, format, source.header), None)
     format = "tsv" if separator == "\t" or format == "tsv" else "csv"
     rows = records(everything, separator, source.name)
+    if start and any(line.startswith(FENCE) for line in top[: start - 1]):
+        rows = (row for row in rows if "".join(row[1]).strip() != FENCE)
     return grid.table(source, format, rows, start, separator)
 
 

@@ -10,6 +10,7 @@ import fluency
 
 if __name__ == "__main__":
     # The package imports its names on first use, and pdoc looks only at those already there.
+    fluency.__all__.append("filter")  # left out of it so as not to hide the built-in
     vars(fluency).update({name: getattr(fluency, name) for name in fluency.__all__})
     warnings.filterwarnings("error", module="pdoc")  # a name that it cannot find fails the build
     pdoc.render.configure(docformat="google")

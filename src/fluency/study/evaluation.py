@@ -23,7 +23,10 @@ _DIGITS = 10  # of a mean rating, so that round-off breaks no tie
 
 @dataclass(frozen=True, eq=False)
 class Fit(Record):
-    """``without_length`` is the partial ρ, with the word count held constant."""
+    """``without_length`` is the partial ρ, with the word count held constant.
+
+    Only ``spearman``'s interval allows for groups; ``kendall``'s treats the rows as independent.
+    """
 
     spearman: rankstats.Result
     kendall: rankstats.Result

@@ -17,7 +17,7 @@ import numpy as np
 import public
 import torch
 from loop import HALF, optimise
-from network import LowRank
+from lowrank import LowRank
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from fluency.backends import hub

@@ -8,7 +8,8 @@ import graphs
 import labelled
 import numpy as np
 import progress
-from network import Network, adapter_of
+from lowrank import adapter_of
+from network import Network
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 

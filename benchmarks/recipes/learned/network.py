@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from labelled import SOUND, Example
 from loop import HALF, optimise
+from lowrank import LowRank
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from fluency.backends import hub
@@ -22,29 +23,6 @@ KINDS_WEIGHT, WORDS_WEIGHT = 0.5, 0.25
 # The score's logit is judged against each of these lines, with these weights. The 0.5 line alone
 # would hardly tell a glaring fault from a broken text, or a natural question from a stiff one.
 LINES, LINE_WEIGHTS = torch.tensor([-5, -2.5, 0, 2.5]), torch.tensor([0.3, 0.4, 0.7, 0.4])
-
-
-class LowRank(torch.nn.Module):
-    def __init__(self, frozen: torch.nn.Linear, rank: int) -> None:
-        super().__init__()
-        self.frozen = frozen
-        self.down = torch.nn.Parameter(
-            torch.randn(rank, frozen.in_features) / frozen.in_features**0.5
-        )
-        self.up = torch.nn.Parameter(torch.zeros(frozen.out_features, rank))
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        rows = x.flatten(0, -2)
-        return self.frozen(rows).addmm(rows @ self.down.T, self.up.T).unflatten(0, x.shape[:-1])
-
-
-def adapter_of(model: torch.nn.Module) -> dict[str, list[np.ndarray]]:
-    """Each adapted layer's two factors, as a model file holds them."""
-    return {
-        name: [factor.detach().half().numpy() for factor in (module.up, module.down)]
-        for name, module in model.named_modules()
-        if isinstance(module, LowRank)
-    }
 
 
 class Network(torch.nn.Module):

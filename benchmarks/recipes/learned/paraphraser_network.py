@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from loop import HALF
-from network import LowRank, adapter_of
+from lowrank import LowRank, adapter_of
 
 from fluency.backends import hub, seq2seq
 

@@ -64,7 +64,8 @@ def read(path: Path) -> Iterator[Row]:
 
 
 def contexts() -> list[Row]:
-    return [row for path in sorted(HOME.glob("*/*.txt")) for row in read(path)]
+    paths = (path for name in ("judged", "written") for path in sorted(HOME.glob(f"{name}/*.txt")))
+    return [row for path in paths for row in read(path)]
 
 
 def summary(path: Path) -> str:

@@ -3,6 +3,8 @@
 Run it again after a stop, and it goes on from what WORK_FOLDER holds.
 """
 
+import lzma
+import pickle
 import sys
 from pathlib import Path
 from random import Random
@@ -13,25 +15,42 @@ import combiners
 import encoder
 import lessons
 import numpy as np
+import teacher
 from batches import Row
 from combiners import Judged
 from joblib import Memory
-from joint import HALF
 
 import fluency
-from fluency.backends import embedding
+from fluency.backends import hub
 from fluency.core import modelfile, shipped
 from fluency.ranking import pretrained
-from fluency.ranking.pretrained import hub_readings
+from fluency.ranking.pretrained import judge
+from fluency.ranking.pretrained.hub_readings import WRITING, Critic, Writer
 from fluency.ranking.pretrained.reader import Reader
 from fluency.ranking.pretrained.views import Passage
 
 FLUENCY_VERSION = 2
-READ_EVERY = 3  # the hub models are slow, so they read only some of the dev contexts
+NETWORKS = "networks of a ranker"
+WRITER = {"base": "google/flan-t5-base", "config": {}, "adapter": {}}
+READ_EVERY = 2  # the hub models are slow, so they read only some of the dev contexts
 
 
-def readings(passage: str, answer: str, texts: list[str]) -> np.ndarray:
-    return hub_readings.readings(Passage(passage, answer), answer, texts)
+def on_hub(kind: str, model: dict[str, Any]) -> dict[str, Any]:
+    return model | {"base_hash": hub.fingerprint(*hub.pretrained(kind, model["base"]))}
+
+
+def likelihoods(model: dict[str, Any], rows: list[Row]) -> list[np.ndarray]:
+    writer = Writer(model)
+    return [writer.likelihoods(setting(x), x["answer"], texts_of(x)) for x in rows]
+
+
+def criticisms(model: dict[str, Any], rows: list[Row]) -> list[np.ndarray]:
+    critic = Critic(model)
+    return [critic.logits(setting(x), texts_of(x)) for x in rows]
+
+
+def setting(row: Row) -> Passage:
+    return Passage(row["passage"], row["answer"])
 
 
 def fluencies(record: dict[str, Any], texts: list[str]) -> dict[str, float]:
@@ -47,7 +66,7 @@ def judged(reader: Reader, rows: list[Row], scores: dict[str, float]) -> list[Ju
     found = []
     for row in rows:
         views, own = lessons.views(row), np.array([scores[text] for text in texts_of(row)])
-        evidence = pretrained.evidence(reader.logits(row["kind"], views), views, own)
+        evidence = pretrained.evidence(pretrained.findings(reader, row["kind"], views), own)
         found.append(
             Judged(
                 row["batch"].removeprefix("t5-").removeprefix("close-"),
@@ -58,39 +77,57 @@ def judged(reader: Reader, rows: list[Row], scores: dict[str, float]) -> list[Ju
     return found
 
 
-def fitted(reader: Reader, memory: Memory) -> dict[str, Any]:
-    rng, dev = Random(0), [row for row in batches.contexts() if row["dev"]]
-    passages = [lessons.evened(row, rng) for row in dev if row["kind"] == "passage"]
-    dialogues = [lessons.as_given(row, rng) for row in dev if row["kind"] == "dialogue"]
-    record = shipped.get("fast", FLUENCY_VERSION).record
-    scores = memory.cache(fluencies)(record, texts_of(*passages, *dialogues))
-    plain = judged(reader, passages, scores)
-    read = [
-        memory.cache(readings)(x["passage"], x["answer"], texts_of(x))
-        for x in passages[::READ_EVERY]
-    ]
+def dev(kind: str) -> list[Row]:
+    rng, shown = Random(0), lessons.evened if kind == "passage" else lessons.as_given
+    return [shown(row, rng) for row in batches.contexts() if row["dev"] and row["kind"] == kind]
+
+
+def fitted(model: dict[str, Any], memory: Memory) -> dict[str, Any]:
+    reader, passages, dialogues = Reader(model), dev("passage"), dev("dialogue")
+    scores = memory.cache(fluencies)(model["shipped"]["fast"], texts_of(*passages, *dialogues))
+    plain, chosen = judged(reader, passages, scores), passages[::READ_EVERY]
+    read = zip(
+        memory.cache(criticisms)(model["hub"]["critic"], chosen),
+        memory.cache(likelihoods)(model["hub"]["writer"], chosen),
+        strict=True,
+    )
     helped = [
-        x._replace(evidence=np.hstack([x.evidence, more]))
+        x._replace(evidence=np.hstack([x.evidence, *more]))
         for x, more in zip(plain[::READ_EVERY], read, strict=True)
     ]
+    added = range(plain[0].evidence.shape[1], helped[0].evidence.shape[1])
     return {
         "dialogue": combiners.chosen("dialogue", judged(reader, dialogues, scores)),
         "passage": combiners.chosen("passage", plain),
-        "passage, with hub models": combiners.chosen(
-            "passage, with hub models", helped, range(-hub_readings.COUNT, 0)
-        ),
+        "passage, with hub models": combiners.chosen("passage, with hub models", helped, added),
     }
+
+
+def teaching(work: Path) -> tuple[dict[str, Any], list[Row]]:
+    """The judge, and the contexts that it has labelled."""
+    if not (path := work / "teaching.xz").exists():
+        found = pickle.dumps(teacher.trained(work, batches.contexts()))
+        path.write_bytes(lzma.compress(found, preset=1))
+    return pickle.loads(lzma.decompress(path.read_bytes()))
+
+
+def networks(work: Path) -> dict[str, Any]:
+    if not (path := work / "networks.fluency").exists():
+        course = encoder.course(batches.contexts(), teaching(work)[1])
+        model = encoder.packed(encoder.trained(course, encoder.Plan(), work / "encoder.pt"))
+        modelfile.write(path, NETWORKS, model | {"by_evidence": encoder.by_evidence(course)})
+    return modelfile.read(path, NETWORKS)
 
 
 def main(work: str, out: str) -> None:
     Path(work).mkdir(exist_ok=True)
-    model = encoder.trained(Path(work))
+    model = networks(Path(work))
     model["shipped"] = {n: shipped.get(n, FLUENCY_VERSION).record for n in ("fast", "neural")}
-    model["hub"] = hub_readings.fingerprints()
-    if HALF:  # three times as quick, and near enough to fit a few weights by
-        for own in (hub_readings.READER, hub_readings.WRITER):
-            embedding.shared(*own)[0].bfloat16()
-    model["combiners"] = fitted(Reader(model), Memory(work, verbose=0))
+    model["hub"] = {
+        "critic": on_hub(judge.KIND, teaching(Path(work))[0]),
+        "writer": on_hub(WRITING, WRITER),
+    }
+    model["combiners"] = fitted(model, Memory(work, verbose=0))
     modelfile.write(out, "pretrained ranker", model)
 
 

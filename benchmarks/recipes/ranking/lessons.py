@@ -1,13 +1,14 @@
 """Rated contexts, as the encoder learns from them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import Any
 
 import numpy as np
 import twins
 from batches import Row
+from joblib import Parallel, delayed
 from joint import Lesson
 
 from fluency.ranking.contexts import Context, Turn
@@ -19,6 +20,7 @@ import public  # isort: skip  # joint has put ../learned on the path
 UNKNOWN = [np.nan] * 5
 NO_ANSWER = 0.08  # the share of passages that are shown without theirs
 TYPICAL_KEPT = 0.4
+A_JOB = 500  # rows
 
 
 def context(row: Row) -> Context:
@@ -77,52 +79,58 @@ def views(row: Row) -> list[View]:
     return [setting.view(candidate.text) for candidate in own.candidates]
 
 
-def lessons(tokenizer: Any, row: Row) -> Iterator[tuple[list[int], Lesson]]:
-    """A lesson for each scene that the candidates call for, and which candidates it has."""
-    seen, members = views(row), defaultdict(list)
+def lessons(tokenizer: Any, row: Row) -> list[Lesson]:
+    """A lesson for each scene that the candidates call for."""
+    seen, members, found = views(row), defaultdict(list), []
     for i, view in enumerate(seen):
         members[view.scene].append(i)
     for scene, own in members.items():
-        candidates = [encode_candidate(tokenizer, seen[i]) for i in own]
+        texts = [
+            encode_scene(tokenizer, scene),
+            *(encode_candidate(tokenizer, seen[i]) for i in own),
+        ]
+        ids, marks, places = map(np.concatenate, zip(*texts, strict=True))
+        owners = np.repeat(np.arange(len(texts)), [len(text.ids) for text in texts])
+        given = ids, marks.astype(np.float16), places, owners
         evidence = np.array([seen[i].evidence for i in own])
-        given = encode_scene(tokenizer, scene), candidates, evidence, targets(row)[own]
-        yield own, Lesson(row["kind"], *given)
+        found.append(Lesson(row["kind"], row["batch"], *given, evidence, targets(row)[own]))
+    return found
+
+
+def _each(make: Callable[[Any, Row], list[Any]], tokenizer: Any, rows: Sequence[Row]) -> list[Any]:
+    return [lesson for row in rows for lesson in make(tokenizer, row)]
+
+
+def made(make: Callable[[Any, Row], list[Any]], tokenizer: Any, rows: Sequence[Row]) -> list[Any]:
+    """The lessons of all the rows, in order, on every core."""
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    jobs = (
+        delayed(_each)(make, tokenizer, rows[i : i + A_JOB]) for i in range(0, len(rows), A_JOB)
+    )
+    return [lesson for own in Parallel(-1, backend="multiprocessing")(jobs) for lesson in own]
+
+
+def figures(given: Sequence[Any], logits: Sequence[np.ndarray]) -> str:
+    """The share of pairs ordered rightly, in each kind of batch and on average."""
+    right = defaultdict(list)
+    for lesson, own in zip(given, logits, strict=True):
+        wanted = lesson.targets[:, 0]
+        ordered = (own[:, None, 0] > own[:, 0])[wanted[:, None] > wanted]
+        right[lesson.batch.partition("-")[0]] += ordered.tolist()
+    shares = {name: np.mean(own) for name, own in right.items()}
+    shares["mean"] = np.mean(list(shares.values()))
+    return ", ".join(f"{name} {share:.3f}" for name, share in shares.items())
 
 
 def ncte_uptake() -> Iterator[Row]:
-    """Teachers' spoken replies, with people's ratings of their uptake. A fifth of lessons are dev."""
+    """Teachers' spoken replies, with people's ratings of their uptake."""
     for x in public.table(public.folder("ncte-uptake") / "data/uptake_data.csv"):
         if x["uptake"]:
             parts = [np.nan, float(x["uptake"]), np.nan, np.nan, np.nan]
             yield {
                 "kind": "dialogue",
                 "batch": "ncte-uptake",
-                "dev": int(x["obs_id"]) % 5 == 0,
                 "history": [{"speaker": "student", "text": x["student_text"]}],
                 "candidates": [{"text": x["teacher_text"], "rating": np.nan, "parts": parts}],
             }
-
-
-def fairytaleqa() -> Iterator[Row]:
-    """A teacher's question for an answer, beside their other questions on the same section."""
-    home, rng = public.folder("fairytaleqa") / "data-by-train-split", Random(0)
-    for number, path in enumerate(sorted(home.glob("questions/train/*.csv"))):
-        story = home / "section-stories/train" / path.name.replace("-questions", "-story")
-        asked = defaultdict(list)
-        for x in public.table(path):
-            asked[x["cor_section"]].append(x)
-        for section in public.table(story):
-            own, text = asked[section["section"]][:5], " ".join(section["text"].split())
-            quoted = [x for x in own if x["answer1"].rstrip(".").lower() in text.lower()]
-            if len(own) > 2 and quoted:
-                chosen = rng.choice(quoted)
-                labels = ({"rating": 2, "parts": [*UNKNOWN[:3], 2, 0]}, {"rating": 4.5, "parts": [*UNKNOWN[:3], 2, 2]})  # fmt: skip
-                yield {
-                    "kind": "passage",
-                    "batch": "fairytaleqa",
-                    "dev": number % 5 == 0,
-                    "history": [],
-                    "passage": text,
-                    "answer": chosen["answer1"],
-                    "candidates": [{"text": x["question"], **labels[x is chosen]} for x in own],
-                }

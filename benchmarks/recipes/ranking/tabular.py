@@ -8,8 +8,10 @@ from random import Random
 
 import numpy as np
 import torch
-from joint import OUTPUTS, Lesson, loss
+from fitting import OUTPUTS, loss
+from joint import Lesson
 from torch.nn.functional import dropout
+from torch.nn.utils.rnn import pad_sequence
 
 MEMBERS, WIDTH = 4, 64  # trained apart, and stored as one wide layer
 PASSES, LESSONS_PER_STEP, RATE, DECAY, DROPOUT = 4, 32, 4e-3, 0.1, 0.15
@@ -32,9 +34,9 @@ def trained(lessons: Sequence[Lesson]) -> dict[str, np.ndarray]:
         rng.shuffle(data)
         for start in starts:
             given, targets = zip(*data[start : start + LESSONS_PER_STEP], strict=True)
-            hidden = dropout(first(torch.cat(given)).relu(), DROPOUT)
-            logits = hidden.unflatten(1, (MEMBERS, WIDTH)).transpose(0, 1) @ second
-            loss(logits, targets).backward()
+            hidden = dropout(first(pad_sequence(given, True)).relu(), DROPOUT)
+            logits = hidden.unflatten(2, (MEMBERS, WIDTH)).movedim(2, 0) @ second[:, None]
+            loss(logits, pad_sequence(targets, True, np.nan)).backward()
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()

@@ -59,6 +59,32 @@ def test_a_short_passage_does_not_sink_a_good_question(ranker):
     assert ranker.choose([brief]) == [1]
 
 
+def test_broken_english_is_not_asked_however_well_it_aims(ranker):
+    brief = {
+        "passage": "The ferry leaves at noon. Bicycles travel free on weekdays.",
+        "answer": "at noon",
+        "candidates": ["When the ferry do leaves?"],
+    }
+    (found,) = parts(ranker, brief)
+    assert ranker.predict([brief])[0][0] <= found["fluency"] + 1e-9 < 0.5 < found["intended"]
+
+
+def test_what_the_student_has_just_said_is_not_asked(ranker):
+    history = [
+        {"role": "assistant", "content": "Close the switch. What happens?"},
+        {"role": "user", "content": "The bulb is on now."},
+    ]
+    assert ranker.choose([{"history": history, "candidates": ["Is the bulb on?"]}]) == [None]
+
+
+def test_a_score_is_the_same_on_one_thread(ranker, monkeypatch):
+    found = []
+    for threads in ("1", "4"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(np.concatenate(ranker.predict([MAGNETS, BUS])).tolist())
+    assert found[0] == found[1]
+
+
 def test_stock_politeness_does_not_hide_substance(ranker):
     opening = "It looks like you are on the right track, but "
     endings = (
@@ -159,7 +185,9 @@ def test_the_command(cli, file):
     out = cli("rank", "apply", path, "--model", "pretrained", "--explain", "--min", 0.5)
     first, second = (json.loads(line)["candidates"] for line in out.splitlines())
     assert [c["ask"] for c in first + second] == [True] + [False] * 6
-    assert first[0]["rank"] == 1 and next(iter(first[5]["reasons"])) == "restraint"
+    reasons = first[5]["reasons"]
+    assert first[0]["rank"] == 1 and reasons["restraint"] < 0.5
+    assert list(reasons.values()) == sorted(reasons.values())
     assert "pretrained|neural=false|" in cli.err and "nothing worth asking: 1" in cli.err
     for spec, problem in (
         ("pretrained:version=9", "no version 9"),
@@ -176,5 +204,7 @@ def test_stronger_models_when_asked(ranker, tmp_path):
     assert "|neural=true|model_version=1|fluency=neural:version=2|hub=" in neural.signature
     np.testing.assert_allclose(neural.predict([MAGNETS, BUS]), RECORDED["neural"], atol=0.02)
     assert parts(neural, MAGNETS)[5]["intended"] < 0.3 < parts(neural, MAGNETS)[0]["intended"]
+    many = neural.predict([{**MAGNETS, "candidates": MAGNETS["candidates"] * 3}])[0]
+    np.testing.assert_allclose(many, RECORDED["neural"][0] * 3, atol=0.02)
     odd = [{"passage": x, "answer": x, "candidates": [x, "Why?"]} for x in ("?", "</s>", "為什麼")]
     assert np.isfinite(neural.predict(odd)).all()

@@ -1,7 +1,7 @@
 """Passages with questions whose answers are known, and the contexts that follow from them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
@@ -47,23 +47,27 @@ def fairytaleqa() -> Iterator[Asked]:
                 yield Asked("fairytaleqa", " ".join(section["text"].split()), own)
 
 
-def overlap(first: str, second: str) -> bool:
-    return not wording(first).content.isdisjoint(wording(second).content)
-
-
-def context(asked: Asked, answer: str, candidates: list[Row]) -> Row:
-    given = {"passage": asked.passage, "answer": answer, "candidates": candidates}
-    return {"kind": "passage", "batch": asked.batch, "dev": False, "history": [], **given}
-
-
-def rows(asked: Asked, rng: Random) -> Iterator[Row]:
-    """Each question for its own answer, beside some that ask for something else."""
+def _rows(asked: Asked, rng: Random) -> Iterator[Row]:
     for text, answer in asked.questions.items():
         others = [
             {"text": rival, **(UNANSWERED if its == NONE else OTHERS)}
             for rival, its in asked.questions.items()
-            if its != answer and not overlap(its, answer)
+            if its != answer and wording(its).content.isdisjoint(wording(answer).content)
         ]
         if answer != NONE and others:
-            rivals = rng.sample(others, min(RIVALS, len(others)))
-            yield context(asked, answer, [{"text": text, **OWN}, *rivals])
+            yield {
+                "kind": "passage",
+                "batch": asked.batch,
+                "history": [],
+                "passage": asked.passage,
+                "answer": answer,
+                "candidates": [
+                    {"text": text, **OWN},
+                    *rng.sample(others, min(RIVALS, len(others))),
+                ],
+            }
+
+
+def rows(passages: Iterable[Asked], rng: Random) -> list[Row]:
+    """Each question for its own answer, beside some that ask for something else."""
+    return [row for asked in passages for row in _rows(asked, rng)]

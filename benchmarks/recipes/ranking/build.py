@@ -3,8 +3,6 @@
 Run it again after a stop, and it goes on from what WORK_FOLDER holds.
 """
 
-import lzma
-import pickle
 import sys
 from pathlib import Path
 from random import Random
@@ -12,10 +10,10 @@ from typing import Any
 
 import batches
 import combiners
+import critic
 import encoder
 import lessons
 import numpy as np
-import teacher
 from batches import Row
 from combiners import Judged
 from joblib import Memory
@@ -24,13 +22,12 @@ import fluency
 from fluency.backends import hub
 from fluency.core import modelfile, shipped
 from fluency.ranking import pretrained
-from fluency.ranking.pretrained import judge
-from fluency.ranking.pretrained.hub_readings import WRITING, Critic, Writer
+from fluency.ranking.pretrained.critic import Critic
 from fluency.ranking.pretrained.reader import Reader
 from fluency.ranking.pretrained.views import Passage
+from fluency.ranking.pretrained.writer import WRITING, Writer
 
 FLUENCY_VERSION = 2
-NETWORKS = "networks of a ranker"
 WRITER = {"base": "google/flan-t5-base", "config": {}, "adapter": {}}
 READ_EVERY = 2  # the hub models are slow, so they read only some of the dev contexts
 
@@ -103,28 +100,13 @@ def fitted(model: dict[str, Any], memory: Memory) -> dict[str, Any]:
     }
 
 
-def teaching(work: Path) -> tuple[dict[str, Any], list[Row]]:
-    """The judge, and the contexts that it has labelled."""
-    if not (path := work / "teaching.xz").exists():
-        found = pickle.dumps(teacher.trained(work, batches.contexts()))
-        path.write_bytes(lzma.compress(found, preset=1))
-    return pickle.loads(lzma.decompress(path.read_bytes()))
-
-
-def networks(work: Path) -> dict[str, Any]:
-    if not (path := work / "networks.fluency").exists():
-        course = encoder.course(batches.contexts(), teaching(work)[1])
-        model = encoder.packed(encoder.trained(course, encoder.Plan(), work / "encoder.pt"))
-        modelfile.write(path, NETWORKS, model | {"by_evidence": encoder.by_evidence(course)})
-    return modelfile.read(path, NETWORKS)
-
-
 def main(work: str, out: str) -> None:
     Path(work).mkdir(exist_ok=True)
-    model = networks(Path(work))
+    rows = batches.contexts()
+    model = encoder.trained(rows, encoder.Plan(), Path(work, "encoder.pt"))
     model["shipped"] = {n: shipped.get(n, FLUENCY_VERSION).record for n in ("fast", "neural")}
     model["hub"] = {
-        "critic": on_hub(judge.KIND, teaching(Path(work))[0]),
+        "critic": on_hub(critic.KIND, critic.trained(rows, Path(work, "critic.pt"))),
         "writer": on_hub(WRITING, WRITER),
     }
     model["combiners"] = fitted(model, Memory(work, verbose=0))

@@ -1,87 +1,73 @@
 """Train the pretrained ranker's encoder, and write it as a graph. build.py calls this."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+import asked
 import fitting  # which puts ../learned on the path
 import lessons
 import numpy as np
 import tabular
 import twins
-from batches import Row
+from batches import PARTS, Row
 from graphs import Graph, array, bert_rest
-from joint import Joint, Lesson
+from joint import Joint
 from onnx import TensorProto, helper
-
-from fluency.backends import hub
 
 BASE = "sentence-transformers/all-MiniLM-L12-v2"
 NEW_RATE = 8  # the marks and heads start from nothing, so they learn this much faster
-VARIANTS = 6  # of each labelled context, with different twins and different things withheld
-SPOKEN = 400  # replies from ncte-uptake, in each pass over the dialogues
-TAUGHT_UNTIL = 0.9  # the share of the training in which the teacher's labels are met
-Course = dict[str, list[list[Lesson]]]  # for each source, its variants
+TOKENS_PER_STEP = 700
+PUBLIC = 600  # contexts from each public corpus
+UNLABELLED_UNTIL = 0.7  # the share of the training in which contexts without full labels are met
+FOR_EVIDENCE = 2, 3000  # passes over our labels, and contexts of the asked questions
 
 
 class Plan(NamedTuple):
     layers: int = 4
-    rate: float = 2e-4
-    taught: int = 3  # passes over the teacher's labels
-    passage: int = 3  # and over ours
-    dialogue: int = 4
+    rate: float = 1.3e-4
+    passes: int = 4  # over our labels
+    asked: float = 1.0  # the share of the asked questions
 
 
-def tokenizer() -> Any:
-    return hub.pretrained("AutoModel", BASE, num_hidden_layers=0, add_pooling_layer=False)[1].backend_tokenizer  # fmt: skip
+def labelled(rows: list[Row], rng: Random) -> list[Row]:
+    """Each call gives other twins, and withholds other things."""
+    more = twins.misplaced(twins.crossed([row for row in rows if not row["dev"]], rng), rng)
+    return [lessons.as_given(row, rng) for row in more]
 
 
-def course(rows: list[Row], taught: list[Row]) -> Course:
-    rng, spoken, own = Random(0), list(lessons.ncte_uptake()), tokenizer()
-    found: Course = {"taught": [lessons.made(lessons.lessons, own, taught)]}
-    for _ in range(VARIANTS):
-        more = twins.misplaced(twins.crossed([x for x in rows if not x["dev"]], rng), rng)
-        given = [lessons.as_given(row, rng) for row in more + rng.sample(spoken, SPOKEN)]
-        made = lessons.made(lessons.lessons, own, given)
-        for kind in ("passage", "dialogue"):
-            found.setdefault(kind, []).append([x for x in made if x.kind == kind])
-    return found
+def ordered(rows: list[Row], plan: Plan, rng: Random) -> list[Row]:
+    others = [row for row in asked.rows(asked.written(), rng) if rng.random() < plan.asked]
+    others += rng.sample(asked.rows(asked.fairytaleqa(), rng), PUBLIC)
+    others += rng.sample(list(lessons.ncte_uptake()), PUBLIC)
+    timed = [(UNLABELLED_UNTIL * rng.random(), row) for row in others]
+    for i in range(plan.passes):
+        timed += [((i + rng.random()) / plan.passes, row) for row in labelled(rows, rng)]
+    return [row for _, row in sorted(timed, key=lambda entry: entry[0])]
 
 
-def ordered(given: Course, plan: Plan) -> list[Lesson]:
-    rng, timed = Random(0), []
-    for source, variants in given.items():
-        passes, end = getattr(plan, source), TAUGHT_UNTIL if source == "taught" else 1
-        for i in range(passes):
-            timed += [(end * (i + rng.random()) / passes, x) for x in variants[i % len(variants)]]
-    return [lesson for _, lesson in sorted(timed, key=lambda entry: entry[0])]
+def by_evidence(tokenizer: Any, rows: list[Row]) -> dict[str, Any]:
+    rng, (passes, most) = Random(0), FOR_EVIDENCE
+    own = [row for _ in range(passes) for row in labelled(rows, rng)]
+    given = lessons.made(tokenizer, own + rng.sample(asked.rows(asked.written(), rng), most))
+    return {kind: tabular.trained([x for x in given if x.kind == kind]) for kind in PARTS}
 
 
-def trained(given: Course, plan: Plan, checkpoint: Path) -> Joint:
+def trained(rows: list[Row], plan: Plan, checkpoint: Path) -> dict[str, Any]:
+    """What ``ranking.pretrained.reader.Reader`` runs."""
     network = Joint(BASE, plan.layers)
 
     def rate(name: str) -> float:
         return plan.rate if name.startswith("encoder") else plan.rate * NEW_RATE
 
-    fitting.train(network, ordered(given, plan), checkpoint, rate)
-    return network
-
-
-def by_evidence(given: Course) -> dict[str, Any]:
-    def first(*sources: str) -> Sequence[Lesson]:
-        return [x for source in sources for variant in given[source][:2] for x in variant]
-
-    return {kind: tabular.trained(first(kind)) for kind in ("passage", "dialogue")}
+    given = lessons.made(network.tokenizer, ordered(rows, plan, Random(0)))
+    fitting.train(network, fitting.steps(given, TOKENS_PER_STEP), checkpoint, rate)
+    return packed(network.cpu()) | {"by_evidence": by_evidence(network.tokenizer, rows)}
 
 
 def packed(network: Joint) -> dict[str, Any]:
-    """What ``ranking.pretrained.reader.Reader`` runs, but for ``by_evidence``."""
-    own = tokenizer()
-    own.no_padding()
-    own.no_truncation()
-    heads = {kind: array(head) for kind, head in network.cpu().heads.items()}
-    return {"graph": _graph(network), "tokenizer": own.to_str(), "heads": heads}
+    heads = {kind: array(head) for kind, head in network.heads.items()}
+    return {"graph": _graph(network), "tokenizer": network.tokenizer.to_str(), "heads": heads}
 
 
 def _graph(network: Joint) -> np.ndarray:

@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "learned"))
 from loop import HALF, optimise
 
 OUTPUTS = 6  # the rating, then each part
-LESSONS_PER_STEP = 32
+ALIKE = 32  # tokens by which the lessons of a step may differ
 
 
 def device() -> torch.device:
@@ -48,32 +48,23 @@ def loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
     return 0.5 * alone + 6 * (order.sum((-1, -2)) / known.any(2).sum(1)).sum()
 
 
-def steps(lessons: Sequence[Any]) -> list[list[Any]]:
-    """In about the order given, and each of one kind."""
+def steps(lessons: Sequence[Any], tokens: int) -> list[list[Any]]:
+    """In about the order given. A step's lessons are of one kind, and alike in size."""
     found, filling = [], defaultdict(list)
     for lesson in lessons:
-        filling[lesson.kind].append(lesson)
-        if len(filling[lesson.kind]) == LESSONS_PER_STEP:
-            found.append(filling.pop(lesson.kind))
+        key = lesson.kind, lesson.size // ALIKE
+        filling[key].append(lesson)
+        if sum(x.size for x in filling[key]) >= tokens:
+            found.append(filling.pop(key))
     return found + list(filling.values())
 
 
 def train(
-    network: torch.nn.Module, lessons: Sequence[Any], checkpoint: Path, rate: Callable[[str], float]
+    network: torch.nn.Module, given: list[list[Any]], checkpoint: Path, rate: Callable[[str], float]
 ) -> None:
-    """One pass. A second run goes on from the checkpoint."""
+    """One pass over the steps. A second run goes on from the checkpoint."""
 
     def total(batch: Sequence[Any]) -> torch.Tensor:
         return loss(network(batch), stacked([x.targets for x in batch], np.nan))
 
-    optimise(network, steps(lessons), total, checkpoint, rate)
-
-
-@torch.inference_mode()
-def read(network: torch.nn.Module, lessons: Sequence[Any]) -> list[np.ndarray]:
-    """The logits of each lesson's candidates. The lessons are of one kind."""
-    return [
-        logits[: len(lesson.targets)]
-        for batch in steps(lessons)
-        for lesson, logits in zip(batch, network(batch).cpu().numpy(), strict=True)
-    ]
+    optimise(network, given, total, checkpoint, rate)

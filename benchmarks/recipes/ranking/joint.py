@@ -23,7 +23,6 @@ from graphs import round_words  # isort: skip  # fitting has put ../learned on t
 
 class Lesson(NamedTuple):
     kind: str
-    batch: str
     ids: np.ndarray
     marks: np.ndarray
     places: np.ndarray
@@ -31,14 +30,21 @@ class Lesson(NamedTuple):
     evidence: np.ndarray
     targets: np.ndarray  # candidates × OUTPUTS, from 0 to 1; NaN if unknown
 
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
 
 class Joint(torch.nn.Module):
     def __init__(self, base: str, layers: int) -> None:
         super().__init__()
         torch.manual_seed(0)
-        self.encoder, _ = hub.pretrained(
+        self.encoder, tokenizer = hub.pretrained(
             "AutoModel", base, num_hidden_layers=layers, add_pooling_layer=False
         )
+        self.tokenizer = tokenizer.backend_tokenizer
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
         round_words(self.encoder.embeddings.word_embeddings)
         self.encoder.embeddings.requires_grad_(False)
         width = self.encoder.config.hidden_size
@@ -58,7 +64,7 @@ class Joint(torch.nn.Module):
 
     def forward(self, lessons: Sequence[Lesson]) -> torch.Tensor:
         """Lessons × candidates × ``OUTPUTS``."""
-        kinds, _, ids, marks, places, owners, evidence, _ = zip(*lessons, strict=True)
+        kinds, ids, marks, places, owners, evidence, _ = zip(*lessons, strict=True)
         ids, marks, places, evidence = map(stacked, (ids, marks, places, evidence))
         own, owners = self.encoder.embeddings, stacked(owners, -1)[:, None]
         x = own.LayerNorm(own.word_embeddings(ids) + self.places()[places])

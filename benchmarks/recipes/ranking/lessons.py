@@ -1,14 +1,13 @@
 """Rated contexts, as the encoder learns from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
 import numpy as np
 import twins
 from batches import Row
-from joblib import Parallel, delayed
 from joint import Lesson
 
 from fluency.ranking.contexts import Context, Turn
@@ -20,7 +19,6 @@ import public  # isort: skip  # joint has put ../learned on the path
 UNKNOWN = [np.nan] * 5
 NO_ANSWER = 0.08  # the share of passages that are shown without theirs
 TYPICAL_KEPT = 0.4
-A_JOB = 500  # rows
 
 
 def context(row: Row) -> Context:
@@ -79,7 +77,7 @@ def views(row: Row) -> list[View]:
     return [setting.view(candidate.text) for candidate in own.candidates]
 
 
-def lessons(tokenizer: Any, row: Row) -> list[Lesson]:
+def _lessons(tokenizer: Any, row: Row) -> list[Lesson]:
     """A lesson for each scene that the candidates call for."""
     seen, members, found = views(row), defaultdict(list), []
     for i, view in enumerate(seen):
@@ -93,34 +91,12 @@ def lessons(tokenizer: Any, row: Row) -> list[Lesson]:
         owners = np.repeat(np.arange(len(texts)), [len(text.ids) for text in texts])
         given = ids, marks.astype(np.float16), places, owners
         evidence = np.array([seen[i].evidence for i in own])
-        found.append(Lesson(row["kind"], row["batch"], *given, evidence, targets(row)[own]))
+        found.append(Lesson(row["kind"], *given, evidence, targets(row)[own]))
     return found
 
 
-def _each(make: Callable[[Any, Row], list[Any]], tokenizer: Any, rows: Sequence[Row]) -> list[Any]:
-    return [lesson for row in rows for lesson in make(tokenizer, row)]
-
-
-def made(make: Callable[[Any, Row], list[Any]], tokenizer: Any, rows: Sequence[Row]) -> list[Any]:
-    """The lessons of all the rows, in order, on every core."""
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    jobs = (
-        delayed(_each)(make, tokenizer, rows[i : i + A_JOB]) for i in range(0, len(rows), A_JOB)
-    )
-    return [lesson for own in Parallel(-1, backend="multiprocessing")(jobs) for lesson in own]
-
-
-def figures(given: Sequence[Any], logits: Sequence[np.ndarray]) -> str:
-    """The share of pairs ordered rightly, in each kind of batch and on average."""
-    right = defaultdict(list)
-    for lesson, own in zip(given, logits, strict=True):
-        wanted = lesson.targets[:, 0]
-        ordered = (own[:, None, 0] > own[:, 0])[wanted[:, None] > wanted]
-        right[lesson.batch.partition("-")[0]] += ordered.tolist()
-    shares = {name: np.mean(own) for name, own in right.items()}
-    shares["mean"] = np.mean(list(shares.values()))
-    return ", ".join(f"{name} {share:.3f}" for name, share in shares.items())
+def made(tokenizer: Any, rows: Sequence[Row]) -> list[Lesson]:
+    return [lesson for row in rows for lesson in _lessons(tokenizer, row)]
 
 
 def ncte_uptake() -> Iterator[Row]:

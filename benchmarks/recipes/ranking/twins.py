@@ -5,6 +5,7 @@ Their writer gave poor turns a cheerful opening, and seldom wrote a turn that sa
 
 import re
 from collections import defaultdict
+from itertools import compress
 from random import Random
 
 from batches import Row
@@ -28,10 +29,18 @@ PROBES = """How did you get that?|Can you tell me how you got your answer?|What 
 Can you explain your thinking?|Walk me through your steps.|What is the question asking us to find?
 Could you show me how you worked it out?|Why did you choose that?|How could you check it?
 What do we already know from the problem?|Which part are you least sure of?"""
+VAGUE = """What about the rest?|And the other thing?|What else?|What about it?|How about that one?
+What do you think about all this?|How does that seem to you?|Any thoughts?|What is it like, in general?
+Can you say something about the topic?|What comes to mind?|And what about everything else?|So what now?
+Is there more to it?|How is it going?|What kind of thing is that?|What do people usually do?
+How do you like this subject?|Why is that thing the way it is?|What happens with those bits?
+Could you talk about some ideas?|What about {}?|How about {}, then?|What do you think of {} in general?
+Anything on {}?|How do you feel about {}?"""
 # Stock turns, the share of dialogues that get one, and its rating and parts.
 STOCK = (
     (COURTESIES, 0.2, 1.4, [2, 0.5, 0, 2, 2]),
     (EMPTY, 0.3, 2, [2, 0.5, 0.4, 2, 2]),
+    (VAGUE, 0.4, 1.8, [2, 0.3, 0.2, 2, 2]),
     (PROBES, 0.3, 3.6, [2, 1, 1.5, 2, 2]),
 )
 COURTEOUS, SCRAMBLED = 0.4, 0.2  # shares of turns, and of dialogues
@@ -47,9 +56,12 @@ def _one_of(lines: str, rng: Random) -> str:
 def restyled(row: Row, rng: Random) -> Row:
     """A dialogue with some stock turns and a scrambled one, and its courtesies dealt out afresh."""
     found = list(row["candidates"])
+    first = wording(row["history"][0]["text"])
+    topic = max(compress(first.tokens, first.telling), key=len, default="this")
     for lines, share, rating, parts in STOCK:
         if rng.random() < share:
-            found.append({"text": _one_of(lines, rng), "rating": rating, "parts": parts})
+            text = _one_of(lines, rng).format(topic)
+            found.append({"text": text, "rating": rating, "parts": parts})
     chosen = rng.choice(row["candidates"])
     if len(words := chosen["text"].rstrip("?.").split()[-12:]) > 4 and rng.random() < SCRAMBLED:
         text = " ".join(rng.sample(words, len(words))).capitalize() + "?"

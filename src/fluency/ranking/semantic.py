@@ -56,9 +56,9 @@ def semantic(context: Context) -> list[dict[str, float]]:
 
 
 @torch.inference_mode()
-def read(reader: str, passage: str, answer: str, text: str) -> list[float]:
-    """What ``ANSWERED`` names, and then the log-odds of an answer against none."""
-    network, tokenizer = shared(READING, reader)
+def _read(passage: str, answer: str, text: str) -> list[float]:
+    """What ``ANSWERED`` names."""
+    network, tokenizer = shared(READING, READER)
     given = tokenizer(
         tidy(text)[:LONGEST_QUESTION] or "?",
         passage,
@@ -80,8 +80,7 @@ def read(reader: str, passage: str, answer: str, text: str) -> list[float]:
         for i, j in zip(*np.divmod(top, len(inside)), strict=True)
     ]
     f1 = np.array([2 * len(span & wanted) / (len(span) + len(wanted) or 1) for span in spans])
-    sureness = np.array([logits.max(), logits.max() - start[0] - end[0]]) / LOGIT_SCALE
-    return [f1[0], chances @ f1, np.log(chances @ f1 + LEAST_MATCH), *sureness]
+    return [f1[0], chances @ f1, np.log(chances @ f1 + LEAST_MATCH), logits.max() / LOGIT_SCALE]
 
 
 def answered(context: Context) -> list[dict[str, float]]:
@@ -92,7 +91,7 @@ def answered(context: Context) -> list[dict[str, float]]:
     at = max(passage.lower().find(answer.lower()), 0)
     passage = passage[max(at - WINDOW, 0) : at + len(answer) + WINDOW]
     return [
-        dict(zip(ANSWERED, read(READER, passage, answer, candidate.text), strict=False))
+        dict(zip(ANSWERED, _read(passage, answer, candidate.text), strict=True))
         for candidate in context.candidates
     ]
 

@@ -1,15 +1,18 @@
 """The ranker that ships: each candidate's named parts, and the score that follows from them."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from fluency.core import shipped
-from fluency.core.errors import FluencyError, require, unknown
+from fluency.core.cores import threads
+from fluency.core.errors import require, unknown
 from fluency.core.normalising import is_blank
 from fluency.core.scorer import Scorer
 from fluency.core.spec import coerce, parse_options
@@ -18,6 +21,10 @@ from fluency.ranking.pretrained.reader import Reader
 from fluency.ranking.pretrained.views import Dialogue, Passage, View
 from fluency.ranking.scoring import MODELS, Assessor
 from fluency.scorers import load
+
+if TYPE_CHECKING:
+    from fluency.ranking.pretrained.critic import Critic
+    from fluency.ranking.pretrained.writer import Writer
 
 NAME, FILE = "pretrained", "ranker"  # as a user asks for it, and among the shipped models
 PARTS = {
@@ -32,6 +39,16 @@ class Verdict(NamedTuple):
     parts: dict[str, float]  # from 0 to 1
 
 
+class _Read(NamedTuple):
+    kind: str
+    known: np.ndarray  # whether the context gives enough to judge each part
+    findings: np.ndarray
+
+
+def _texts(context: Context) -> list[str]:
+    return [candidate.text for candidate in context.candidates]
+
+
 def kind_of(context: Context) -> str | None:
     """None if there is nothing but the candidates to go by."""
     if any(not is_blank(turn.text) for turn in context.history):
@@ -41,10 +58,14 @@ def kind_of(context: Context) -> str | None:
     return None if is_blank(context.goal + context.answer) else "dialogue"
 
 
-def evidence(logits: np.ndarray, views: Sequence[View], fluency: np.ndarray) -> np.ndarray:
+def findings(reader: Reader, kind: str, views: Sequence[View]) -> np.ndarray:
+    return np.hstack([reader.logits(kind, views), [view.evidence for view in views]])
+
+
+def evidence(found: np.ndarray, fluency: np.ndarray) -> np.ndarray:
     """All that the parts are worked out from, but for the hub models' findings."""
     odds = logit(fluency.clip(SUREST, 1 - SUREST))
-    return np.column_stack([np.ones(len(views)), odds, logits.mean(1), [v.evidence for v in views]])
+    return np.column_stack([np.ones(len(found)), odds, found])
 
 
 def combine(
@@ -52,17 +73,27 @@ def combine(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The log-odds of each score, and of its parts. The weakest part counts most.
 
-    A part that is not ``known`` counts as it does for a typical good candidate.
+    A part that is not ``known`` counts as it does for a typical good candidate. Nothing makes up
+    for weak fluency, since a candidate is asked as it stands.
     """
     # Row by row, so that round-off does not depend on the number of rivals.
     parts = np.array([row @ combiner["parts"] for row in given])
     logs = np.where(known, log_expit(parts), combiner["typical"])
-    return combiner["bias"] + (logs * combiner["weights"]).sum(1), parts
+    odds, fluency = combiner["bias"] + (logs * combiner["weights"]).sum(1), parts[:, 0]
+    return np.where(fluency < 0, np.minimum(odds, fluency), odds), parts
 
 
 @cache
 def _reader(source: shipped.Shipped) -> Reader:
     return Reader(source.model)
+
+
+@cache
+def _hub_models(source: shipped.Shipped) -> tuple["Critic", "Writer"]:
+    from fluency.ranking.pretrained.critic import Critic
+    from fluency.ranking.pretrained.writer import Writer
+
+    return Critic(source.model["hub"]["critic"]), Writer(source.model["hub"]["writer"])
 
 
 @cache
@@ -100,55 +131,59 @@ class Pretrained:
             f"neural={str(self.neural).lower()}",
             f"model_version={self.source.version}",
             f"fluency={self._fluency.name}:version={self._fluency.version}",
-            *(f"hub={name}" for name in hub),
+            *(f"hub={own['base']}" for own in hub.values()),
         ]
 
-    def _readings(self, setting: Passage, answer: str, texts: Sequence[str]) -> np.ndarray:
-        from fluency.ranking.pretrained import hub_readings
-
+    def _readings(self, context: Context) -> np.ndarray:
+        setting, texts = Passage(context.passage, context.answer), _texts(context)
         with MODELS:
-            for name, found in hub_readings.fingerprints().items():
-                if found != self.source.model["hub"][name]:
-                    raise FluencyError(
-                        f"{name} is not the model that this ranker was built on; download it again"
-                    )
-            return hub_readings.readings(setting, answer, texts)
+            critic, writer = _hub_models(self.source)
+            found = (
+                critic.logits(setting, texts),
+                writer.likelihoods(setting, context.answer, texts),
+            )
+        return np.hstack(found)
+
+    def _read(self, context: Context) -> _Read | None:
+        if (kind := kind_of(context)) is None or not context.candidates:
+            return None
+        setting = (
+            Dialogue(context) if kind == "dialogue" else Passage(context.passage, context.answer)
+        )
+        views = list(map(setting.view, _texts(context)))
+        known = np.array([part != setting.unknown for part in PARTS[kind]])
+        return _Read(kind, known, findings(_reader(self.source), kind, views))
 
     def judge(
         self, contexts: Sequence[Context], assess: Assessor | None = None
     ) -> list[list[Verdict]]:
         """A blank candidate has no parts, and is never worth asking."""
-        fluency = iter((assess or Assessor(contexts)).scores(_scorer(self._fluency)))
-        verdicts = []
-        for context in contexts:
-            scores = np.fromiter(fluency, float, len(context.candidates))
-            filled = [i for i, c in enumerate(context.candidates) if not is_blank(c.text)]
-            own = replace(context, candidates=tuple(context.candidates[i] for i in filled))
-            found = dict(zip(filled, self._one(own, scores[filled]) if filled else (), strict=True))
-            verdicts.append([found.get(i, Verdict(-np.inf, {})) for i in range(len(scores))])
+        places = [[i for i, text in enumerate(_texts(x)) if not is_blank(text)] for x in contexts]
+        filled = [
+            replace(x, candidates=tuple(x.candidates[i] for i in own))
+            for x, own in zip(contexts, places, strict=True)
+        ]
+        pool, verdicts = ThreadPoolExecutor(1), []
+        try:  # the networks read while the scorer works
+            reads = pool.map(self._read, filled) if threads() > 1 else map(self._read, filled)
+            fluency = iter((assess or Assessor(contexts)).scores(_scorer(self._fluency)))
+            for context, own, kept, read in zip(contexts, places, filled, reads, strict=True):
+                scores = np.fromiter(fluency, float, len(context.candidates))
+                found = dict(zip(own, self._verdicts(kept, read, scores[own]), strict=True))
+                verdicts.append([found.get(i, Verdict(-np.inf, {})) for i in range(len(scores))])
+        finally:
+            pool.shutdown(cancel_futures=True)
         return verdicts
 
-    def _one(self, context: Context, fluency: np.ndarray) -> list[Verdict]:
-        kind, texts = kind_of(context), [candidate.text for candidate in context.candidates]
-        if kind is None:
+    def _verdicts(self, context: Context, read: _Read | None, fluency: np.ndarray) -> list[Verdict]:
+        if read is None:
             return [Verdict(float(logit(x)), {"fluency": x}) for x in fluency.tolist()]
-        setting = (
-            Dialogue(context) if kind == "dialogue" else Passage(context.passage, context.answer)
-        )
-        views = [setting.view(text) for text in texts]
-        given = evidence(_reader(self.source).logits(kind, views), views, fluency)
-        combiners = self.source.model["combiners"]
-        combiner, known = combiners[kind], np.ones(len(PARTS[kind]), bool)
-        if isinstance(setting, Dialogue):
-            known[PARTS[kind].index("uptake")] = setting.has_student
-        elif not setting.has_answer:
-            known[PARTS[kind].index("intended")] = False
-        elif self.neural:
-            combiner = combiners["passage, with hub models"]
-            given = np.hstack([given, self._readings(setting, context.answer, texts)])
-        odds, parts = combine(combiner, given, known)
-        names = [name for name, has in zip(PARTS[kind], known, strict=True) if has]
+        name, given = read.kind, evidence(read.findings, fluency)
+        if self.neural and read.kind == "passage" and read.known.all():
+            name, given = "passage, with hub models", np.hstack([given, self._readings(context)])
+        odds, parts = combine(self.source.model["combiners"][name], given, read.known)
+        names = list(compress(PARTS[read.kind], read.known))
         return [
             Verdict(total, dict(zip(names, row, strict=True)))
-            for total, row in zip(odds.tolist(), expit(parts[:, known]).tolist(), strict=True)
+            for total, row in zip(odds.tolist(), expit(parts[:, read.known]).tolist(), strict=True)
         ]

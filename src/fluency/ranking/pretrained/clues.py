@@ -19,6 +19,7 @@ _REASON = frozenset("because to since so due as".split())
 _PLACE = frozenset("in at on from".split())
 _MEANS = frozenset("by through with".split())
 _COPULAS = frozenset("is are was were means refers".split())
+_AUXILIARIES = frozenset("is are was were do does did has have will".split())
 _COUNTS = re.compile(r"\b(when|how (many|much|long|old|far)|year|percent\w*)\b")
 _AMOUNTS = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen(?:th)?|half|once|twice"
@@ -120,13 +121,19 @@ def _fit(own: Wording, lower: list[str], before: Wording, answer: Wording) -> li
 
 
 def of_a_turn(
-    text: str, problem: Wording, student: Wording, said: frozenset[str], asked: Sequence[Wording]
+    text: str,
+    problem: Wording,
+    replies: Sequence[Wording],
+    said: frozenset[str],
+    asked: Sequence[Wording],
 ) -> list[float]:
-    """``said`` is every content word so far, and ``asked`` the tutor's closing sentences."""
+    """``replies`` are the student's, ``said`` every content word so far, and ``asked`` the tutor's closing sentences."""
+    student = replies[-1] if replies else wording("")
     own, found = wording(text), list(sentences(text))
     questions = wording(" ".join(x for x in found if "?" in x))
     last, stated = wording(["", *found][-1]), " ".join(x for x in found if "?" not in x)
     lower, total = " ".join(text.lower().replace("’", "'").split()), sum(own.weights.values())
+    opening = "".join(last.tokens[:1]).lower()
     numbers = frozenset(stem for stem in own.content if stem[0].isdigit())
     results = wording(" ".join(_RESULT.findall(stated))).content
     sources = problem.content, student.content, student.content - problem.content, said
@@ -146,5 +153,12 @@ def of_a_turn(
         math.log1p(len(found)) - 1,
         math.log1p(len(student)) / 2 - 1,
         math.log1p(len(said)) - 3,
+        share(last.content, student.content),
+        share(last.bigrams, student.bigrams),
+        max((share(last.content, x.content) for x in replies), default=0),
+        last.content <= said,
+        opening in _AUXILIARIES,
+        opening.endswith("n't"),
+        opening in ("why", "how"),
         *(bool(move.search(lower)) for move in _MOVES),
     ]  # fmt: skip

@@ -63,17 +63,18 @@ class Reader:
 
     def _run(self, output: str, text: Encoded, memory: np.ndarray) -> np.ndarray:
         given = {name: value[None] for name, value in text._asdict().items()}
-        return self._session.run([output], {**given, "memory": memory})[0]
+        wanted = np.array([len(text.ids) if output == "states" else 1])
+        return self._session.run([output], {**given, "memory": memory, "wanted": wanted})[0]
 
     def _both(self, kind: str, memory: np.ndarray, view: View) -> np.ndarray:
         states = self._run("states", encode_candidate(self._tokenizer, view), memory)[0]
         pooled = np.concatenate([states.mean(0), states[0], view.evidence, [1]])
-        return np.array(
-            [pooled @ self._heads[kind], by_evidence(self._by_evidence[kind], view.evidence)]
-        )
+        return (
+            pooled @ self._heads[kind] + by_evidence(self._by_evidence[kind], view.evidence)
+        ) / 2
 
     def logits(self, kind: str, views: Sequence[View]) -> np.ndarray:
-        """Candidates × the two networks × (the overall rating, then each part)."""
+        """Candidates × (the overall rating, then each part): the mean of the two networks."""
         found: dict[int, np.ndarray] = {}
         with ThreadPoolExecutor(min(threads(), len(views))) as pool:
             for scene in {view.scene for view in views}:

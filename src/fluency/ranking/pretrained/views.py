@@ -31,7 +31,7 @@ MARKS = (*ROLES, "capital", "content", *MATCHES, *MATCHES["passage"], *MATCHES["
 # How many words of each text the encoder reads. The marks rest on the whole of it.
 ROUND_THE_ANSWER, WITHOUT_AN_ANSWER, OF_AN_ANSWER, OF_A_GOAL = 64, 120, 24, 36
 OF_THE_OPENING, OF_THE_TUTOR, OF_THE_STUDENT = 44, 24, 56
-FOR_A_READER = 38  # beside the answer itself; the reader is slow
+FOR_A_WRITER = 38  # beside the answer itself; the writer is slow
 NEARNESS = 6  # words over which nearness to the answer falls by e: about a clause
 RECENT_TURNS = 40
 Piece = tuple[tuple[str, ...], tuple[str, ...]]  # words, and their roles
@@ -91,7 +91,7 @@ class Passage:
             tuple(t for s in found for t in s.telling),
         )
         self._answer = wording(answer.rstrip(" .,;"))
-        self.has_answer = bool(len(self._answer))
+        self.unknown = None if len(self._answer) else "intended"  # a part that cannot be judged
         ends = np.cumsum([len(sentence) for sentence in found]).tolist()
         bounds = list(zip([0, *ends], ends, strict=False))
         self._places = [
@@ -124,8 +124,8 @@ class Passage:
         return left, start, first, last, end, min(left + size, len(self._whole))
 
     def excerpt(self, text: str) -> str:
-        """The stretch round the answer from which a reader is to answer a question."""
-        size = FOR_A_READER + min(len(self._answer), OF_AN_ANSWER)
+        """The stretch round the answer on which a writer is to ask a question."""
+        size = FOR_A_WRITER + min(len(self._answer), OF_AN_ANSWER)
         left, *_, right = self._window(wording(text), size)
         joined = " ".join(self._whole.tokens[left:right])
         return re.sub(r" (?=[-,.;:?!%)\]])|(?<=[-(\[$]) ", "", joined)
@@ -189,8 +189,8 @@ class Dialogue:
         tutor = [text for speaker, text in turns if speaker == "tutor"]
         student = [text for speaker, text in turns if speaker == "student"]
         self._goal, self._answer = wording(context.goal), wording(context.answer)
-        self._student = student[-1] if student else wording("")
-        self.has_student = bool(student)
+        self._replies, self._student = student, student[-1] if student else wording("")
+        self.unknown = None if student else "uptake"
         self._tutor = frozenset[str]().union(*(text.content for text in tutor))
         self._bigrams = frozenset[tuple[str, str]]().union(*(text.bigrams for text in tutor))
         self._said = self._tutor.union(*(text.content for text in student))
@@ -234,7 +234,7 @@ class Dialogue:
             share(self._goal.content - self._said, own.content),
             not len(self._goal),
             not len(self._answer),
-            *clues.of_a_turn(text, self._problem, student, self._said, self._asked),
+            *clues.of_a_turn(text, self._problem, self._replies, self._said, self._asked),
         )
         named = dict(zip(MATCHES["dialogue"], matches, strict=True))
         return _view("dialogue", self._scene, own, named, facts)

@@ -187,6 +187,7 @@ def test_the_command(cli, file):
     assert [c["ask"] for c in first + second] == [True] + [False] * 6
     reasons = first[5]["reasons"]
     assert first[0]["rank"] == 1 and reasons["restraint"] < 0.5
+    assert set(list(reasons)[:2]) == {"restraint", "progress"}
     assert list(reasons.values()) == sorted(reasons.values())
     assert "pretrained|neural=false|" in cli.err and "nothing worth asking: 1" in cli.err
     for spec, problem in (

@@ -74,9 +74,7 @@ class Aligner(torch.nn.Module):
         self.encoder, tokenizer = hub.pretrained("AutoModel", base, add_pooling_layer=False)
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[:FROZEN].requires_grad_(False)
-        self.tokenizer = tokenizer.backend_tokenizer
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
+        self.tokenizer = hub.bare(tokenizer)
         self.head = Head(self.encoder.config.hidden_size)
 
     def states(self, texts: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:

@@ -39,9 +39,7 @@ class Network(torch.nn.Module):
             "AutoModel", base, attn_implementation="eager", **self.config
         )
         self.base, self.base_hash = base, hub.fingerprint(self.encoder, tokenizer)
-        self.tokenizer, self.pad = tokenizer.backend_tokenizer, tokenizer.pad_token_id
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
+        self.tokenizer, self.pad = hub.bare(tokenizer), tokenizer.pad_token_id
         width = self.encoder.config.hidden_size
         if "deberta" in base:
             self.encoder = Deberta(self.encoder)

@@ -38,7 +38,7 @@ class Learner(torch.nn.Module):
         super().__init__()
         torch.manual_seed(0)
         reader, tokenizer = hub.pretrained(KIND, BASE)
-        self.tokenizer = tokenizer.backend_tokenizer
+        self.tokenizer = hub.bare(tokenizer)
         reader.requires_grad_(False)
         for name, module in list(reader.named_modules()):
             if isinstance(module, torch.nn.Linear) and ".layer." in name:

@@ -42,9 +42,7 @@ class Joint(torch.nn.Module):
         self.encoder, tokenizer = hub.pretrained(
             "AutoModel", base, num_hidden_layers=layers, add_pooling_layer=False
         )
-        self.tokenizer = tokenizer.backend_tokenizer
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
+        self.tokenizer = hub.bare(tokenizer)
         round_words(self.encoder.embeddings.word_embeddings)
         self.encoder.embeddings.requires_grad_(False)
         width = self.encoder.config.hidden_size

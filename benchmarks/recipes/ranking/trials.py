@@ -10,7 +10,7 @@ from pathlib import Path
 import batches
 import encoder
 import lessons
-import numpy as np
+from combiners import Judged, accuracy
 
 import build
 from fluency.core.spec import parse_options
@@ -19,12 +19,12 @@ from fluency.ranking.pretrained.reader import Reader
 
 def report(reader: Reader, kind: str) -> str:
     """The share of pairs that the networks order rightly, in each kind of batch."""
-    right = defaultdict(list)
+    found = defaultdict(list)
     for row in build.dev(kind):
-        found, wanted = reader.logits(kind, lessons.views(row))[:, 0], lessons.targets(row)[:, 0]
-        ordered = (found[:, None] > found)[wanted[:, None] > wanted]
-        right[row["batch"].partition("-")[0]] += ordered.tolist()
-    return ", ".join(f"{name} {np.mean(own):.3f}" for name, own in right.items())
+        name, logits = row["batch"].partition("-")[0], reader.logits(kind, lessons.views(row))
+        found[name].append(Judged(name, logits, lessons.targets(row)))
+    shares = {name: accuracy(own, [x.evidence[:, 0] for x in own]) for name, own in found.items()}
+    return ", ".join(f"{name} {share:.3f}" for name, share in shares.items())
 
 
 def main(work: str, *entries: str) -> None:

@@ -37,9 +37,7 @@ class Encoder:
     ) -> None:
         network, tokenizer = adapted(model, device, base, rebuilt=Deberta)
         self._network = hub.converted(network, precision)
-        self.tokenizer, self._pad = tokenizer.backend_tokenizer, tokenizer.pad_token_id
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
+        self.tokenizer, self._pad = hub.bare(tokenizer), tokenizer.pad_token_id
 
     @torch.inference_mode()
     def states(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:

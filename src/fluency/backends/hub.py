@@ -99,6 +99,14 @@ def pretrained(kind: str, name: str, **config: Any) -> tuple[Any, Any]:
     return model.eval(), tokenizer
 
 
+def bare(tokenizer: Any) -> Any:
+    """The tokenizer's own back end, without any padding or truncation that its files set."""
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.no_truncation()
+    return backend
+
+
 def fingerprint(network: Any, tokenizer: Any) -> str:
     """A hash of every weight and of the vocabulary. Names and order, which libraries change, are not in it."""
 

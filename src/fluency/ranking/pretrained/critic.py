@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from fluency.backends import hub
 from fluency.backends.encoder import adapted
 from fluency.ranking.pretrained.reader import encode_candidate, encode_scene
 from fluency.ranking.pretrained.views import MARKS, Passage, View
@@ -89,9 +90,7 @@ class Critic:
     def __init__(self, model: Mapping[str, Any]) -> None:
         reader, tokenizer = adapted(model, "auto", None, KIND)
         self._network = Network(reader, model["marks"], model["head"])
-        self._tokenizer = tokenizer.backend_tokenizer
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._tokenizer = hub.bare(tokenizer)
 
     @torch.inference_mode()
     def logits(self, setting: Passage, texts: Sequence[str]) -> np.ndarray:

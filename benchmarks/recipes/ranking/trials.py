@@ -8,11 +8,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import batches
+import build
 import encoder
 import lessons
 from combiners import Judged, accuracy
 
-import build
 from fluency.core.spec import parse_options
 from fluency.ranking.pretrained.reader import Reader
 

@@ -14,6 +14,7 @@ from fluency.backends import hub
 from fluency.backends.encoder import adapted
 from fluency.ranking.pretrained.reader import encode_candidate, encode_scene
 from fluency.ranking.pretrained.views import MARKS, Passage, View
+from fluency.ranking.pretrained.wording import spaced
 
 KIND = "AutoModelForQuestionAnswering"
 SPAN_FACTS = 6
@@ -22,23 +23,15 @@ LEAST_LOG, LOG_SCALE = -12, 4  # for a log-probability, to bring it near the sta
 Pair = tuple[np.ndarray, np.ndarray]  # ids, and their marks
 
 
-def _spaced(words: Sequence[str], previous: str) -> tuple[str, ...]:
-    """The reader's tokens hold the space before a word."""
-    return tuple(
-        word if word in "-,.;:?!%)]" or before in "-([$" else f" {word}"
-        for before, word in zip((previous, *words), words, strict=False)
-    )
-
-
 def paired(tokenizer: Any, views: Sequence[View]) -> list[Pair]:
-    """Each question and its scene, as the reader has always been given them."""
+    """Each question and its scene, as the reader expects them: a token holds the space before it."""
     scenes = {
-        scene: encode_scene(tokenizer, [(_spaced(words, " "), roles) for words, roles in scene])
+        scene: encode_scene(tokenizer, [(spaced(words, " "), roles) for words, roles in scene])
         for scene in {view.scene for view in views}
     }
     pairs = []
     for view in views:
-        own = encode_candidate(tokenizer, view._replace(tokens=_spaced(view.tokens, "")))
+        own = encode_candidate(tokenizer, view._replace(tokens=spaced(view.tokens)))
         scene = scenes[view.scene]
         ids = np.concatenate([own.ids, own.ids[-1:], scene.ids[1:]])
         pairs.append((ids, np.concatenate([own.marks, scene.marks])))

@@ -5,7 +5,6 @@ marked with where else it occurs. Version 1 learnt with these results, so they m
 """
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from fluency.ranking.contexts import Context
 from fluency.ranking.pretrained import clues
-from fluency.ranking.pretrained.wording import Wording, share, wording
+from fluency.ranking.pretrained.wording import Wording, share, spaced, wording
 from fluency.text.questions import sentences
 
 ROLES = ("source", "its answer", "its sentence", "answer", "goal", "tutor", "student", "latest")
@@ -127,8 +126,7 @@ class Passage:
         """The stretch round the answer on which a writer is to ask a question."""
         size = FOR_A_WRITER + min(len(self._answer), OF_AN_ANSWER)
         left, *_, right = self._window(wording(text), size)
-        joined = " ".join(self._whole.tokens[left:right])
-        return re.sub(r" (?=[-,.;:?!%)\]])|(?<=[-(\[$]) ", "", joined)
+        return "".join(spaced(self._whole.tokens[left:right]))
 
     def view(self, text: str) -> View:
         own, whole, answer = wording(text), self._whole, self._answer

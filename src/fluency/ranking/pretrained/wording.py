@@ -93,6 +93,14 @@ def wording(text: str) -> Wording:
     return Wording(tokens, tuple(map(_stem, tokens)), tuple(telling))
 
 
+def spaced(tokens: tuple[str, ...], previous: str = "") -> tuple[str, ...]:
+    """Each token with the space, if any, that a writer would put before it."""
+    return tuple(
+        token if token in "-,.;:?!%)]" or before in "-([$" else f" {token}"
+        for before, token in zip((previous, *tokens), tokens, strict=False)
+    )
+
+
 def share(part: frozenset[object], other: frozenset[object]) -> float:
     """How much of ``part`` is in ``other``."""
     return len(part & other) / len(part) if part else 0.0

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 HALF = torch.cpu._is_avx512_bf16_supported()  # without those instructions, bfloat16 is slower
-SAVE_EVERY = 60  # seconds
 
 
 def learnt(network: torch.nn.Module) -> dict[str, torch.Tensor]:
@@ -34,8 +34,7 @@ def optimise(
         network.load_state_dict(saved["weights"], strict=False)
         optimiser.load_state_dict(saved["optimiser"])
         first = saved["step"]
-    started = saved_at = time.monotonic()
-    losses, warmup = [], min(100, len(batches) / 10)
+    started, losses, warmup = time.process_time(), [], min(100, len(batches) / 10)
     for step, batch in list(enumerate(batches, 1))[first:]:
         for group, highest in zip(optimiser.param_groups, by_rate, strict=True):
             group["lr"] = highest * min(step / warmup, 1.02 - step / len(batches))
@@ -44,11 +43,11 @@ def optimise(
         torch.nn.utils.clip_grad_norm_(learnt(network).values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
-        losses.append(total.detach() / len(batch))  # reading it now would make a GPU wait
-        if time.monotonic() > saved_at + SAVE_EVERY or step == len(batches):
+        losses.append(total.item() / len(batch))
+        if step % 200 == 0 or step == len(batches):
             state = {"weights": learnt(network), "optimiser": optimiser.state_dict(), "step": step}
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
-            mean, losses, saved_at = torch.stack(losses).mean(), [], time.monotonic()
-            minutes = (saved_at - started) / 60
-            print(f"{step}/{len(batches)} loss {mean:.3f} {minutes:.1f} min", flush=True)
+            minutes = (time.process_time() - started) / 60
+            mean = np.mean(losses[-200:])
+            print(f"{step}/{len(batches)} loss {mean:.3f} {minutes:.1f} CPU min", flush=True)

@@ -47,25 +47,25 @@ def fairytaleqa() -> Iterator[Asked]:
                 yield Asked("fairytaleqa", " ".join(section["text"].split()), own)
 
 
-def overlap(first: str, second: str) -> bool:
-    return not wording(first).content.isdisjoint(wording(second).content)
-
-
-def context(asked: Asked, answer: str, candidates: list[Row]) -> Row:
-    given = {"passage": asked.passage, "answer": answer, "candidates": candidates}
-    return {"kind": "passage", "batch": asked.batch, "history": [], **given}
-
-
 def _rows(asked: Asked, rng: Random) -> Iterator[Row]:
     for text, answer in asked.questions.items():
         others = [
             {"text": rival, **(UNANSWERED if its == NONE else OTHERS)}
             for rival, its in asked.questions.items()
-            if its != answer and not overlap(its, answer)
+            if its != answer and wording(its).content.isdisjoint(wording(answer).content)
         ]
         if answer != NONE and others:
-            rivals = rng.sample(others, min(RIVALS, len(others)))
-            yield context(asked, answer, [{"text": text, **OWN}, *rivals])
+            yield {
+                "kind": "passage",
+                "batch": asked.batch,
+                "history": [],
+                "passage": asked.passage,
+                "answer": answer,
+                "candidates": [
+                    {"text": text, **OWN},
+                    *rng.sample(others, min(RIVALS, len(others))),
+                ],
+            }
 
 
 def rows(passages: Iterable[Asked], rng: Random) -> list[Row]:

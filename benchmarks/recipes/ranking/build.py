@@ -14,17 +14,17 @@ import critic
 import encoder
 import lessons
 import numpy as np
-import teaching
 from batches import Row
 from combiners import Judged
 from joblib import Memory
-from lessons import texts_of
 
 import fluency
 from fluency.backends import hub
 from fluency.core import modelfile, shipped
 from fluency.ranking import pretrained
+from fluency.ranking.pretrained.critic import Critic
 from fluency.ranking.pretrained.reader import Reader
+from fluency.ranking.pretrained.views import Passage
 from fluency.ranking.pretrained.writer import WRITING, Writer
 
 FLUENCY_VERSION = 2
@@ -38,12 +38,25 @@ def on_hub(kind: str, model: dict[str, Any]) -> dict[str, Any]:
 
 def likelihoods(model: dict[str, Any], rows: list[Row]) -> list[np.ndarray]:
     writer = Writer(model)
-    return [writer.likelihoods(lessons.passage(x), x["answer"], texts_of(x)) for x in rows]
+    return [writer.likelihoods(setting(x), x["answer"], texts_of(x)) for x in rows]
+
+
+def criticisms(model: dict[str, Any], rows: list[Row]) -> list[np.ndarray]:
+    critic = Critic(model)
+    return [critic.logits(setting(x), texts_of(x)) for x in rows]
+
+
+def setting(row: Row) -> Passage:
+    return Passage(row["passage"], row["answer"])
 
 
 def fluencies(record: dict[str, Any], texts: list[str]) -> dict[str, float]:
     scorer = fluency.load("fast", version=record["version"])
     return dict(zip(texts, scorer.score(texts), strict=True))
+
+
+def texts_of(*rows: Row) -> list[str]:
+    return [candidate["text"] for row in rows for candidate in row["candidates"]]
 
 
 def judged(reader: Reader, rows: list[Row], scores: dict[str, float]) -> list[Judged]:
@@ -71,7 +84,7 @@ def fitted(model: dict[str, Any], memory: Memory) -> dict[str, Any]:
     scores = memory.cache(fluencies)(model["shipped"]["fast"], texts_of(*passages, *dialogues))
     plain, chosen = judged(reader, passages, scores), passages[::READ_EVERY]
     read = zip(
-        memory.cache(teaching.logits)(model["hub"]["critic"], chosen),
+        memory.cache(criticisms)(model["hub"]["critic"], chosen),
         memory.cache(likelihoods)(model["hub"]["writer"], chosen),
         strict=True,
     )
@@ -87,19 +100,15 @@ def fitted(model: dict[str, Any], memory: Memory) -> dict[str, Any]:
     }
 
 
-def prepared(work: str) -> tuple[dict[str, Any], encoder.Course]:
-    """The critic, and what the encoder is to learn."""
+def main(work: str, out: str) -> None:
     Path(work).mkdir(exist_ok=True)
     rows = batches.contexts()
-    teacher = on_hub(critic.KIND, critic.trained(rows, Path(work, "critic.pt")))
-    return teacher, encoder.course(rows, teaching.taught(teacher, Memory(work, verbose=0)))
-
-
-def main(work: str, out: str) -> None:
-    teacher, course = prepared(work)
-    model = encoder.trained(course, encoder.Plan(), Path(work, "encoder.pt"))
+    model = encoder.trained(rows, encoder.Plan(), Path(work, "encoder.pt"))
     model["shipped"] = {n: shipped.get(n, FLUENCY_VERSION).record for n in ("fast", "neural")}
-    model["hub"] = {"critic": teacher, "writer": on_hub(WRITING, WRITER)}
+    model["hub"] = {
+        "critic": on_hub(critic.KIND, critic.trained(rows, Path(work, "critic.pt"))),
+        "writer": on_hub(WRITING, WRITER),
+    }
     model["combiners"] = fitted(model, Memory(work, verbose=0))
     modelfile.write(out, "pretrained ranker", model)
 

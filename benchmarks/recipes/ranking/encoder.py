@@ -1,73 +1,68 @@
 """Train the pretrained ranker's encoder, and write it as a graph. build.py calls this."""
 
-from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+import asked
 import fitting  # which puts ../learned on the path
 import lessons
 import numpy as np
 import tabular
-from batches import Row
+import twins
+from batches import PARTS, Row
 from graphs import Graph, array, bert_rest
-from joint import Joint, Lesson
+from joint import Joint
 from onnx import TensorProto, helper
-from transformers import AutoTokenizer
-
-from fluency.backends import hub
-from fluency.ranking.pretrained import PARTS
 
 BASE = "sentence-transformers/all-MiniLM-L12-v2"
 NEW_RATE = 8  # the marks and heads start from nothing, so they learn this much faster
-TOKENS_PER_STEP = 2000
-SPOKEN = 400  # replies from ncte-uptake, in each pass over the dialogues
-TAUGHT_UNTIL = 0.9  # the share of the training in which the critic's labels are met
-PASSES = 5  # over our labels
-FOR_EVIDENCE = 2, 3000  # passes over our labels, and lessons from the critic
+TOKENS_PER_STEP = 700
+PUBLIC = 600  # contexts from each public corpus
+UNLABELLED_UNTIL = 0.7  # the share of the training in which contexts without full labels are met
+FOR_EVIDENCE = 2, 3000  # passes over our labels, and contexts of the asked questions
 
 
 class Plan(NamedTuple):
     layers: int = 4
-    rate: float = 1.8e-4
-    passes: int = PASSES  # or fewer
-    taught: int = 4  # passes over the critic's labels
+    rate: float = 1.3e-4
+    passes: int = 4  # over our labels
+    asked: float = 1.0  # the share of the asked questions
 
 
-class Course(NamedTuple):
-    passes: list[list[Lesson]]
-    taught: list[Lesson]
+def labelled(rows: list[Row], rng: Random) -> list[Row]:
+    """Each call gives other twins, and withholds other things."""
+    more = twins.misplaced(twins.crossed([row for row in rows if not row["dev"]], rng), rng)
+    return [lessons.as_given(row, rng) for row in more]
 
 
-def course(rows: list[Row], taught: list[Row]) -> Course:
-    rng, spoken = Random(0), list(lessons.ncte_uptake())
-    tokenizer = hub.bare(AutoTokenizer.from_pretrained(BASE))
-    passes = (
-        [x for kind in PARTS for x in lessons.labelled(rows, kind, rng)]
-        + [lessons.as_given(row, rng) for row in rng.sample(spoken, SPOKEN)]
-        for _ in range(PASSES)
-    )
-    return Course([lessons.made(tokenizer, x) for x in passes], lessons.made(tokenizer, taught))
+def ordered(rows: list[Row], plan: Plan, rng: Random) -> list[Row]:
+    others = [row for row in asked.rows(asked.written(), rng) if rng.random() < plan.asked]
+    others += rng.sample(asked.rows(asked.fairytaleqa(), rng), PUBLIC)
+    others += rng.sample(list(lessons.ncte_uptake()), PUBLIC)
+    timed = [(UNLABELLED_UNTIL * rng.random(), row) for row in others]
+    for i in range(plan.passes):
+        timed += [((i + rng.random()) / plan.passes, row) for row in labelled(rows, rng)]
+    return [row for _, row in sorted(timed, key=lambda entry: entry[0])]
 
 
-def by_evidence(given: Course) -> dict[str, Any]:
-    passes, most = FOR_EVIDENCE
-    own = [*chain(*given.passes[:passes]), *Random(0).sample(given.taught, most)]
-    return {kind: tabular.trained([x for x in own if x.kind == kind]) for kind in PARTS}
+def by_evidence(tokenizer: Any, rows: list[Row]) -> dict[str, Any]:
+    rng, (passes, most) = Random(0), FOR_EVIDENCE
+    own = [row for _ in range(passes) for row in labelled(rows, rng)]
+    given = lessons.made(tokenizer, own + rng.sample(asked.rows(asked.written(), rng), most))
+    return {kind: tabular.trained([x for x in given if x.kind == kind]) for kind in PARTS}
 
 
-def trained(given: Course, plan: Plan, checkpoint: Path) -> dict[str, Any]:
+def trained(rows: list[Row], plan: Plan, checkpoint: Path) -> dict[str, Any]:
     """What ``ranking.pretrained.reader.Reader`` runs."""
-    network, rng = Joint(BASE, plan.layers), Random(0)
+    network = Joint(BASE, plan.layers)
 
     def rate(name: str) -> float:
         return plan.rate if name.startswith("encoder") else plan.rate * NEW_RATE
 
-    timed = fitting.spread(given.passes[: plan.passes], rng)
-    timed += fitting.spread([given.taught] * plan.taught, rng, TAUGHT_UNTIL)
-    steps = fitting.steps(fitting.in_order(timed), TOKENS_PER_STEP)
-    fitting.train(network, steps, checkpoint, rate)
-    return packed(network.cpu()) | {"by_evidence": by_evidence(given)}
+    given = lessons.made(network.tokenizer, ordered(rows, plan, Random(0)))
+    fitting.train(network, fitting.steps(given, TOKENS_PER_STEP), checkpoint, rate)
+    return packed(network.cpu()) | {"by_evidence": by_evidence(network.tokenizer, rows)}
 
 
 def packed(network: Joint) -> dict[str, Any]:

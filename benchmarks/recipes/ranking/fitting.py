@@ -4,7 +4,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from loop import HALF, optimise
 
 OUTPUTS = 6  # the rating, then each part
 ALIKE = 32  # tokens by which the lessons of a step may differ
-Timed = tuple[float, Any]
 
 
 def device() -> torch.device:
@@ -48,16 +46,6 @@ def loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
     gaps = (wanted[..., None, 0] - wanted[..., None, :, 0]).nan_to_num().relu()
     order = gaps * softplus(logits[..., None, :, 0] - logits[..., None, 0])
     return 0.5 * alone + 6 * (order.sum((-1, -2)) / known.any(2).sum(1)).sum()
-
-
-def spread(passes: Sequence[Sequence[Any]], rng: Random, until: float = 1) -> list[Timed]:
-    """Each item with its time in the training, from 0 to ``until``: one pass after another."""
-    share = until / max(len(passes), 1)
-    return [(share * (i + rng.random()), x) for i, own in enumerate(passes) for x in own]
-
-
-def in_order(timed: list[Timed]) -> list[Any]:
-    return [x for _, x in sorted(timed, key=lambda entry: entry[0])]
 
 
 def steps(lessons: Sequence[Any], tokens: int) -> list[list[Any]]:

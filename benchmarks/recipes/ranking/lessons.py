@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
-import fitting  # noqa: F401  # which puts ../learned on the path
 import numpy as np
-import public
 import twins
 from batches import Row
 from joint import Lesson
@@ -15,6 +13,8 @@ from joint import Lesson
 from fluency.ranking.contexts import Context, Turn
 from fluency.ranking.pretrained.reader import encode_candidate, encode_scene
 from fluency.ranking.pretrained.views import Dialogue, Passage, View
+
+import public  # isort: skip  # joint has put ../learned on the path
 
 UNKNOWN = [np.nan] * 5
 NO_ANSWER = 0.08  # the share of passages that are shown without theirs
@@ -28,14 +28,6 @@ def context(row: Row) -> Context:
         row["batch"],
         *(row.get(name, "") for name in ("passage", "answer", "goal")),
     )
-
-
-def passage(row: Row) -> Passage:
-    return Passage(row["passage"], row["answer"])
-
-
-def texts_of(*rows: Row) -> list[str]:
-    return [candidate["text"] for row in rows for candidate in row["candidates"]]
 
 
 def targets(row: Row) -> np.ndarray:
@@ -77,13 +69,6 @@ def as_given(row: Row, rng: Random) -> Row:
         "answer": "",
         "candidates": [c | {"parts": [*c["parts"][:4], np.nan]} for c in candidates],
     }
-
-
-def labelled(rows: list[Row], kind: str, rng: Random) -> list[Row]:
-    """A pass over the training split. Each call gives other twins, and withholds other things."""
-    own = [row for row in rows if row["kind"] == kind and not row["dev"]]
-    more = twins.crossed(own, rng) if kind == "passage" else twins.misplaced(own, rng)
-    return [as_given(row, rng) for row in more]
 
 
 def views(row: Row) -> list[View]:

@@ -90,4 +90,4 @@ class Critic:
         """Questions × (the overall rating, then each part)."""
         batches = (texts[start : start + ROWS] for start in range(0, len(texts), ROWS))
         pairs = (paired(self._tokenizer, list(map(setting.view, own))) for own in batches)
-        return torch.cat(list(map(self._network, pairs))).float().cpu().numpy()
+        return torch.cat(list(map(self._network, pairs))).cpu().numpy()

@@ -84,5 +84,8 @@ def _layer(layer: torch.nn.Module, x: torch.Tensor, seen: torch.Tensor) -> torch
         part(x).unflatten(2, (own.num_attention_heads, -1)).transpose(1, 2)
         for part in (own.query, own.key, own.value)
     )
-    x = out.LayerNorm(out.dense(attention(*parts, seen).transpose(1, 2).flatten(2)) + x)
+    query, key, value = (part.float() for part in parts)
+    with torch.autocast(x.device.type, enabled=False):  # a CPU is slower at this in bfloat16
+        heard = attention(query, key, value, seen)
+    x = out.LayerNorm(out.dense(heard.transpose(1, 2).flatten(2)) + x)
     return layer.output.LayerNorm(layer.output.dense(gelu(layer.intermediate.dense(x))) + x)

@@ -16,10 +16,6 @@ from pathlib import Path
 from typing import Any
 
 HOME = Path(__file__).parents[3] / "corpora" / "ranking"
-PARTS = {
-    "passage": ("fluency", "clarity", "relevance", "answerable", "intended"),
-    "dialogue": ("fluency", "uptake", "progress", "novelty", "restraint"),
-}
 FIELDS = {"P": "passage", "A": "answer", "G": "goal"}
 SPEAKERS = {"T": "tutor", "S": "student"}
 Row = dict[str, Any]

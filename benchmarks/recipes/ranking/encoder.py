@@ -10,10 +10,12 @@ import lessons
 import numpy as np
 import tabular
 import twins
-from batches import PARTS, Row
+from batches import Row
 from graphs import Graph, array, bert_rest
 from joint import Joint
 from onnx import TensorProto, helper
+
+from fluency.ranking.pretrained import PARTS
 
 BASE = "sentence-transformers/all-MiniLM-L12-v2"
 NEW_RATE = 8  # the marks and heads start from nothing, so they learn this much faster

@@ -14,6 +14,7 @@ import lessons
 from combiners import Judged, accuracy
 
 from fluency.core.spec import parse_options
+from fluency.ranking.pretrained import PARTS
 from fluency.ranking.pretrained.reader import Reader
 
 
@@ -28,11 +29,11 @@ def report(reader: Reader, kind: str) -> str:
 
 
 def main(work: str, *entries: str) -> None:
-    types = encoder.Plan.__annotations__
+    types, rows = encoder.Plan.__annotations__, batches.contexts()
     for entry in entries:
         plan = encoder.Plan(**{name: types[name](x) for name, x in parse_options(entry).items()})
-        reader = Reader(encoder.trained(batches.contexts(), plan, Path(work, f"{entry}.pt")))
-        print(entry, *(report(reader, kind) for kind in batches.PARTS), sep="\n  ", flush=True)
+        reader = Reader(encoder.trained(rows, plan, Path(work, f"{entry}.pt")))
+        print(entry, *(report(reader, kind) for kind in PARTS), sep="\n  ", flush=True)
 
 
 if __name__ == "__main__":
